@@ -1,0 +1,60 @@
+use serde::{Deserialize, Serialize};
+
+/// A width and height in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Size {
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    pub const fn square(side: u32) -> Self {
+        Self::new(side, side)
+    }
+
+    pub const fn area(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// The pixel under `point`, or `None` outside the image.
+    pub fn pixel_at(self, point: ImagePoint) -> Option<(u32, u32)> {
+        let inside = (0.0..self.width as f32).contains(&point.x) && (0.0..self.height as f32).contains(&point.y);
+        inside.then_some((point.x as u32, point.y as u32))
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}×{}", self.width, self.height)
+    }
+}
+
+/// A place on an image, in its own pixels from the top left corner. The first pixel's centre is (0.5, 0.5).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImagePoint {
+    pub x: f32,
+    pub y: f32,
+}
+
+impl ImagePoint {
+    pub const fn new(x: f32, y: f32) -> Self {
+        Self { x, y }
+    }
+
+    pub const fn centre_of(x: u32, y: u32) -> Self {
+        Self::new(x as f32 + 0.5, y as f32 + 0.5)
+    }
+
+    pub fn distance(self, other: Self) -> f32 {
+        (self.x - other.x).hypot(self.y - other.y)
+    }
+
+    /// The same place on a copy of the image that was stretched from one size to another.
+    pub fn stretched(self, from: Size, to: Size) -> Self {
+        Self::new(self.x * to.width as f32 / from.width as f32, self.y * to.height as f32 / from.height as f32)
+    }
+}

@@ -1,0 +1,16 @@
+//! Images, masks, coordinates and scores: the plain types that every other crate of Limn speaks in.
+
+mod geometry;
+mod image;
+mod logits;
+mod mask;
+mod prompt;
+pub mod score;
+mod suggestion;
+
+pub use geometry::{ImagePoint, Size};
+pub use image::{Image, SampleCountError};
+pub use logits::Logits;
+pub use mask::{BACKGROUND, Label, Mask, TILE_SIDE, Tile, TilePosition};
+pub use prompt::{Prompt, Side, Stroke};
+pub use suggestion::{Finding, Suggestion};
