@@ -6,4 +6,4 @@ mod mask_png;
 mod photo;
 
 pub use mask_png::{decode_mask, encode_mask, mask_file_name};
-pub use photo::{DecodeError, MAX_PIXELS, decode_image};
+pub use photo::{DecodeError, MAX_PIXELS, decode_image, is_picture};

@@ -37,7 +37,12 @@ pub fn decode_image(bytes: &[u8]) -> Result<Image, DecodeError> {
     Image::new(size, rgb).map_err(|_| DecodeError::Empty)
 }
 
-pub(crate) fn decode_upright(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
+/// Whether a file that begins with `head` (its first 256 bytes are enough) is a picture, readable or not.
+pub fn is_picture(head: &[u8]) -> bool {
+    !matches!(identify(head), Err(DecodeError::Empty | DecodeError::UnknownFormat))
+}
+
+fn decode_upright(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
     let (kind, format) = identify(bytes)?;
     let explain = |error: ImageError| match error {
         ImageError::Unsupported(cause) => DecodeError::Unsupported { format, cause: cause.to_string() },

@@ -1,5 +1,7 @@
 //! Images, masks, coordinates and scores: the plain types that every other crate of Limn speaks in.
 
+pub mod correction;
+mod distance;
 mod geometry;
 mod image;
 mod logits;
@@ -8,6 +10,7 @@ mod prompt;
 pub mod score;
 mod suggestion;
 
+pub use distance::depth_inside;
 pub use geometry::{ImagePoint, Size};
 pub use image::{Image, SampleCountError};
 pub use logits::Logits;

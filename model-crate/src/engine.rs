@@ -1,0 +1,50 @@
+use burn::tensor::{Device, Tensor};
+
+use crate::Error;
+
+/// Where a model's arithmetic is done.
+#[derive(Clone, Debug)]
+pub struct Engine {
+    device: Device,
+}
+
+impl Engine {
+    pub fn cpu() -> Self {
+        Self { device: Device::flex() }
+    }
+
+    /// The fastest adapter that wgpu finds. A process can ask for it once; clone the engine to share it.
+    #[cfg(feature = "gpu")]
+    pub async fn gpu() -> Result<Self, Error> {
+        let device = Device::wgpu_options().init_async().await.map_err(|error| Error::Engine(error.to_string()))?;
+        Ok(Self { device })
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+/// Waits for a tensor's values. A GPU that has failed can give anything, so they are checked to be numbers.
+pub(crate) async fn read<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, Error> {
+    let data = tensor.into_data_async().await.map_err(|error| Error::Engine(error.to_string()))?;
+    let values: Vec<f32> = data.try_into_vec().map_err(|error| Error::Engine(error.to_string()))?;
+    if values.iter().all(|value| value.is_finite()) {
+        Ok(values)
+    } else {
+        Err(Error::Engine("its output is not finite".into()))
+    }
+}
+
+/// The CPU, and the GPU too where the crate is built for one.
+#[cfg(test)]
+pub(crate) fn test_engines() -> &'static [Engine] {
+    static ENGINES: std::sync::LazyLock<Vec<Engine>> = std::sync::LazyLock::new(|| {
+        vec![
+            Engine::cpu(),
+            #[cfg(feature = "gpu")]
+            pollster::block_on(Engine::gpu()).unwrap(),
+        ]
+    });
+    &ENGINES
+}

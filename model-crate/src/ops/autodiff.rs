@@ -1,0 +1,126 @@
+//! Ties each kernel to its gradients in burn's automatic differentiation.
+
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
+use burn::backend::autodiff::grads::Gradients;
+use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Autodiff, AutodiffBackend, Backend, TensorMetadata};
+
+use super::training::{BatchNorm, KernelGradients};
+use super::{Activation, Kernels, Optional, Window};
+
+/// Given the output's gradient and which inputs want one, returns theirs.
+type Rule<B, const N: usize> = dyn FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send;
+
+struct Step<B: Backend, const N: usize>(Box<Rule<B, N>>);
+
+impl<B: Backend, const N: usize> std::fmt::Debug for Step<B, N> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Step")
+    }
+}
+
+impl<B: Backend, const N: usize> Backward<B, N> for Step<B, N> {
+    type State = ();
+
+    fn backward(self, ops: Ops<(), N>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        let results = self.0(gradients.consume::<B>(&ops.node), ops.parents.each_ref().map(Option::is_some));
+        for (parent, result) in ops.parents.into_iter().zip(results) {
+            if let Some((parent, result)) = parent.zip(result) {
+                gradients.register::<B>(parent.id, result);
+            }
+        }
+    }
+}
+
+fn record<B: Backend, C: CheckpointStrategy, const N: usize>(
+    inputs: [&FloatTensor<Autodiff<B, C>>; N],
+    output: FloatTensor<B>,
+    rule: impl FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send + 'static,
+) -> FloatTensor<Autodiff<B, C>> {
+    match Step::<B, N>(Box::new(rule)).prepare::<C>(inputs.map(|input| input.node())).compute_bound().stateful() {
+        OpsKind::Tracked(step) => step.finish((), output),
+        OpsKind::UnTracked(step) => step.finish(output),
+    }
+}
+
+/// A fused activation and skip are taken apart again, since the backward pass needs what lies between them.
+fn finish<B: Backend>(value: FloatTensor<B>, activation: Activation, skip: Optional<B>) -> FloatTensor<B> {
+    let hard_sigmoid = |value| B::hard_sigmoid(value, (1.0f32 / 6.0).into(), 0.5f32.into());
+    let value = match activation {
+        Activation::Identity => value,
+        Activation::Relu => B::relu(value),
+        Activation::HardSigmoid => hard_sigmoid(value),
+        Activation::HardSwish => B::float_mul(value.clone(), hard_sigmoid(value)),
+    };
+    skip.get().into_iter().fold(value, B::float_add)
+}
+
+impl<B: KernelGradients, C: CheckpointStrategy> Kernels for Autodiff<B, C> {
+    fn convolve(
+        input: FloatTensor<Self>,
+        kernel: FloatTensor<Self>,
+        bias: Optional<Self>,
+        skip: Optional<Self>,
+        window: Window,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        let (x, weights) = (input.primitive().clone(), kernel.primitive().clone());
+        let bias = bias.get();
+        let offsets = bias.as_ref().map_or(Optional::Absent, |bias| Optional::Given(bias.primitive().clone()));
+        let output = B::convolve(x.clone(), weights.clone(), offsets, Optional::Absent, window, Activation::Identity);
+        let gradients = move |gradient: FloatTensor<B>, wanted: [bool; 2]| {
+            let swapped = if window.depthwise { weights } else { B::float_swap_dims(weights, 2, 3) };
+            [
+                wanted[0].then(|| B::convolve_input_gradient(gradient.clone(), swapped, x.shape().dims(), window)),
+                wanted[1].then(|| B::convolve_kernel_gradient(gradient, x, window)),
+            ]
+        };
+        let output = match bias {
+            None => record::<B, C, 2>([&input, &kernel], output, gradients),
+            Some(bias) => record::<B, C, 3>([&input, &kernel, &bias], output, |gradient, [input, kernel, bias]| {
+                let [input, kernel] = gradients(gradient.clone(), [input, kernel]);
+                [input, kernel, bias.then(|| channel_sums::<B>(gradient))]
+            }),
+        };
+        finish::<Self>(output, activation, skip)
+    }
+
+    fn upsample(input: FloatTensor<Self>, skip: Optional<Self>, activation: Activation) -> FloatTensor<Self> {
+        let output = B::upsample(input.primitive().clone(), Optional::Absent, Activation::Identity);
+        let output = record::<B, C, 1>([&input], output, |gradient, _| [Some(B::upsample_gradient(gradient))]);
+        finish::<Self>(output, activation, skip)
+    }
+
+    fn max_pool(input: FloatTensor<Self>) -> FloatTensor<Self> {
+        let x = input.primitive().clone();
+        record::<B, C, 1>([&input], B::max_pool(x.clone()), |gradient, _| [Some(B::max_pool_gradient(gradient, x))])
+    }
+}
+
+/// By way of the means, whose kernel suits many rows of few channels far better than a general sum does.
+fn channel_sums<B: KernelGradients>(input: FloatTensor<B>) -> FloatTensor<B> {
+    let [batch, height, width, channels] = input.shape().dims();
+    let moments = B::float_reshape(B::batch_moments(input), [2 * channels].into());
+    B::float_mul_scalar(B::float_slice(moments, &[(0..channels).into()]), ((batch * height * width) as f32).into())
+}
+
+impl<B: KernelGradients, C: CheckpointStrategy> BatchNorm for Autodiff<B, C> {
+    fn batch_moments(input: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::from_inner(B::batch_moments(input.primitive().clone()))
+    }
+
+    fn normalise(
+        input: FloatTensor<Self>,
+        moments: FloatTensor<Self>,
+        affine: FloatTensor<Self>,
+        activation: Activation,
+    ) -> FloatTensor<Self> {
+        let (x, moments, pair) = (input.primitive().clone(), moments.into_primitive(), affine.primitive().clone());
+        let output = B::normalise(x.clone(), moments.clone(), pair.clone(), activation);
+        record::<B, C, 2>([&input, &affine], output, move |gradient, _| {
+            B::normalise_gradients(gradient, x, moments, pair, activation).map(Some)
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! The few operations that take nearly all of a network's time, as burn extensions with a tuned body per back end.
+//!
+//! Feature maps are channels-last, `[batch, height, width, channels]`, and `f32`. So that no kernel needs a ragged
+//! edge, a convolution reads a multiple of [`INPUT_GROUP`] channels and writes a multiple of [`OUTPUT_GROUP`]; weights
+//! are padded with zeros to fit.
+
+mod activation;
+#[cfg(feature = "train")]
+mod autodiff;
+mod cpu;
+#[cfg(feature = "gpu")]
+mod gpu;
+#[cfg(all(test, feature = "train"))]
+mod tests;
+#[cfg(feature = "train")]
+mod training;
+
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, Dispatch, ExtensionType, backend_extension};
+use burn::tensor::Tensor;
+
+pub use activation::Activation;
+#[cfg(feature = "train")]
+pub use training::{batch_moments, normalise};
+
+pub const INPUT_GROUP: usize = 4;
+pub const OUTPUT_GROUP: usize = 8;
+/// Added to a variance before its root is taken, in batch and layer norm alike.
+pub const EPSILON: f32 = 1e-5;
+
+/// How a convolution moves over its input. The side is odd, and the input is padded with `side / 2` zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub side: usize,
+    pub stride: usize,
+    /// Each channel has its own filter, and the kernel's input axis has length one.
+    pub depthwise: bool,
+}
+
+impl Window {
+    pub const POINT: Self = Self::dense(1, 1);
+
+    pub const fn dense(side: usize, stride: usize) -> Self {
+        Self { side, stride, depthwise: false }
+    }
+
+    pub const fn depthwise(side: usize, stride: usize) -> Self {
+        Self { side, stride, depthwise: true }
+    }
+
+    fn output_shape(self, [batch, height, width, _]: [usize; 4], channels: usize) -> [usize; 4] {
+        [batch, height.div_ceil(self.stride), width.div_ceil(self.stride), channels]
+    }
+}
+
+/// An `Option` of a tensor, in the form that burn can route to a back end.
+#[derive(ExtensionType)]
+pub enum Optional<B: Backend> {
+    Given(FloatTensor<B>),
+    Absent,
+}
+
+impl<B: Backend> Optional<B> {
+    fn get(self) -> Option<FloatTensor<B>> {
+        match self {
+            Self::Given(tensor) => Some(tensor),
+            Self::Absent => None,
+        }
+    }
+}
+
+fn optional<const D: usize>(tensor: Option<Tensor<D>>) -> Optional<Dispatch> {
+    tensor.map_or(Optional::Absent, |tensor| Optional::Given(tensor.into_dispatch()))
+}
+
+#[backend_extension(Flex, Cube: cfg(feature = "gpu"), Autodiff: cfg(feature = "train"))]
+pub trait Kernels: Backend {
+    fn convolve(
+        input: FloatTensor<Self>,
+        kernel: FloatTensor<Self>,
+        #[extension_type] bias: Optional<Self>,
+        #[extension_type] skip: Optional<Self>,
+        window: Window,
+        activation: Activation,
+    ) -> FloatTensor<Self>;
+
+    fn upsample(
+        input: FloatTensor<Self>,
+        #[extension_type] skip: Optional<Self>,
+        activation: Activation,
+    ) -> FloatTensor<Self>;
+
+    fn max_pool(input: FloatTensor<Self>) -> FloatTensor<Self>;
+}
+
+/// `activation(input ⋆ kernel + bias) + skip`, where the kernel is `[side, side, inputs, outputs]`.
+pub fn convolve(
+    input: Tensor<4>,
+    kernel: Tensor<4>,
+    bias: Option<Tensor<1>>,
+    skip: Option<Tensor<4>>,
+    window: Window,
+    activation: Activation,
+) -> Tensor<4> {
+    // The GPU kernels do not check their indices, and rely on these shapes.
+    let [rows, columns, inputs, outputs] = kernel.dims();
+    let channels = input.dims()[3];
+    assert_eq!([rows, columns], [window.side; 2]);
+    assert_eq!(if window.depthwise { [1, channels] } else { [channels, outputs] }, [inputs, outputs]);
+    assert!(channels.is_multiple_of(INPUT_GROUP) && outputs.is_multiple_of(OUTPUT_GROUP));
+    assert!(bias.as_ref().is_none_or(|bias| bias.dims() == [outputs]));
+    assert!(skip.as_ref().is_none_or(|skip| skip.dims() == window.output_shape(input.dims(), outputs)));
+    #[cfg(test)]
+    MULTIPLY_ADDS.set(
+        MULTIPLY_ADDS.get()
+            + window.output_shape(input.dims(), outputs).iter().product::<usize>() * rows * columns * inputs,
+    );
+    let (bias, skip) = (optional(bias), optional(skip));
+    let (input, kernel) = (input.into_dispatch(), kernel.into_dispatch());
+    Tensor::from_dispatch(Dispatch::convolve(input, kernel, bias, skip, window, activation))
+}
+
+/// `activation(input enlarged ×2) + skip`: bilinear, with pixel centres aligned and not corners.
+pub fn upsample(input: Tensor<4>, skip: Option<Tensor<4>>, activation: Activation) -> Tensor<4> {
+    let [batch, height, width, channels] = input.dims();
+    assert!(channels.is_multiple_of(INPUT_GROUP));
+    assert!(skip.as_ref().is_none_or(|skip| skip.dims() == [batch, 2 * height, 2 * width, channels]));
+    Tensor::from_dispatch(Dispatch::upsample(input.into_dispatch(), optional(skip), activation))
+}
+
+/// The largest value of each 2×2 block.
+pub fn max_pool(input: Tensor<4>) -> Tensor<4> {
+    let [_, height, width, channels] = input.dims();
+    assert!(height.is_multiple_of(2) && width.is_multiple_of(2) && channels.is_multiple_of(INPUT_GROUP));
+    Tensor::from_dispatch(Dispatch::max_pool(input.into_dispatch()))
+}
+
+#[cfg(test)]
+thread_local! {
+    /// The work of this thread's convolutions, padding included, for tests of a network's budget.
+    pub static MULTIPLY_ADDS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}

@@ -1,0 +1,145 @@
+//! Each kernel, and each of its gradients, against the same thing made of burn's own operations on the CPU.
+
+use burn::tensor::activation::{hard_sigmoid, hard_swish, relu};
+use burn::tensor::module::{conv2d, interpolate, max_pool2d};
+use burn::tensor::ops::{ConvOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions};
+use burn::tensor::{Device, Tensor, TensorData};
+
+use super::*;
+use crate::engine::test_engines;
+
+const ACTIVATIONS: [Activation; 4] =
+    [Activation::Identity, Activation::Relu, Activation::HardSigmoid, Activation::HardSwish];
+
+fn noise(shape: [usize; 4], seed: usize, device: &Device) -> Tensor<4> {
+    use rand::prelude::*;
+    let mut random = StdRng::seed_from_u64(seed as u64);
+    let values: Vec<f32> = (0..shape.iter().product()).map(|_| random.random_range(-2.0..2.0)).collect();
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+fn activate(value: Tensor<4>, activation: Activation) -> Tensor<4> {
+    match activation {
+        Activation::Identity => value,
+        Activation::Relu => relu(value),
+        Activation::HardSigmoid => hard_sigmoid(value, 1.0 / 6.0, 0.5),
+        Activation::HardSwish => hard_swish(value),
+    }
+}
+
+type Operation<'a, const N: usize> = &'a dyn Fn([Tensor<4>; N]) -> Tensor<4>;
+
+/// The plain output, the output under autodiff, and the gradient of each input.
+fn results<const N: usize>(shapes: [[usize; 4]; N], operation: Operation<N>, device: &Device) -> Vec<Vec<f32>> {
+    let plain: [_; N] = std::array::from_fn(|index| noise(shapes[index], index, device));
+    let tracked = plain.clone().map(|input| input.autodiff().require_grad());
+    let output = operation(tracked.clone());
+    let gradients = (output.clone() * noise(output.dims(), 99, device).autodiff()).sum().backward();
+    let all = [operation(plain), output].into_iter().chain(tracked.iter().map(|input| input.grad(&gradients).unwrap()));
+    all.map(|tensor| tensor.into_data().iter().collect()).collect()
+}
+
+fn assert_agree<const N: usize>(case: &str, shapes: [[usize; 4]; N], ours: Operation<N>, reference: Operation<N>) {
+    let expected = results(shapes, reference, &Device::flex());
+    for engine in test_engines() {
+        for (index, (found, expected)) in results(shapes, ours, engine.device()).iter().zip(&expected).enumerate() {
+            assert_eq!(found.len(), expected.len());
+            let scale = expected.iter().fold(1.0f32, |most, value| most.max(value.abs()));
+            let wrong = found.iter().zip(expected).position(|(a, b)| (a - b).abs() > 1e-4 * scale || a.is_nan());
+            assert_eq!(wrong, None, "{case}: result {index} on {engine:?}");
+        }
+    }
+}
+
+fn channels_first(map: Tensor<4>) -> Tensor<4> {
+    map.permute([0, 3, 1, 2])
+}
+
+fn channels_last(map: Tensor<4>) -> Tensor<4> {
+    map.permute([0, 2, 3, 1])
+}
+
+#[test]
+fn convolutions_match() {
+    let cases = [
+        (Window::POINT, [3, 7, 5, 24], 40, Activation::HardSwish),
+        (Window::POINT, [2, 65, 63, 8], 16, Activation::Identity),
+        (Window::dense(3, 1), [2, 9, 6, 16], 32, Activation::Relu),
+        (Window::dense(3, 1), [1, 67, 63, 8], 32, Activation::Identity),
+        (Window::dense(3, 2), [2, 10, 7, 8], 8, Activation::HardSigmoid),
+        (Window::depthwise(3, 1), [2, 5, 9, 40], 40, Activation::Relu),
+        (Window::depthwise(5, 2), [3, 12, 9, 16], 16, Activation::HardSwish),
+        (Window::depthwise(5, 1), [1, 61, 59, 40], 40, Activation::Identity),
+    ];
+    for (window, input, outputs, activation) in cases {
+        let (inputs, groups) = if window.depthwise { (1, outputs) } else { (input[3], 1) };
+        let shapes = [
+            input,
+            [window.side, window.side, inputs, outputs],
+            [1, 1, 1, outputs],
+            window.output_shape(input, outputs),
+        ];
+        let options = ConvOptions::new([window.stride; 2], [window.side / 2; 2], [1; 2], groups);
+        assert_agree(
+            &format!("{window:?} on {input:?}"),
+            shapes,
+            &|[x, kernel, bias, skip]| {
+                convolve(x, kernel, Some(bias.reshape([outputs])), Some(skip), window, activation)
+            },
+            &|[x, kernel, bias, skip]| {
+                let plain = conv2d(channels_first(x), kernel.permute([3, 2, 0, 1]), None, options.clone());
+                activate(channels_last(plain) + bias, activation) + skip
+            },
+        );
+    }
+}
+
+#[test]
+fn the_kernel_gradient_of_a_first_layer_matches() {
+    let (window, options) = (Window::dense(3, 2), ConvOptions::new([2; 2], [1; 2], [1; 2], 1));
+    let image = |kernel: &Tensor<4>| noise([2, 14, 10, INPUT_GROUP], 7, &kernel.device());
+    assert_agree(
+        "first layer",
+        [[3, 3, INPUT_GROUP, 16]],
+        &|[kernel]| convolve(image(&kernel), kernel, None, None, window, Activation::Identity),
+        &|[kernel]| {
+            channels_last(conv2d(channels_first(image(&kernel)), kernel.permute([3, 2, 0, 1]), None, options.clone()))
+        },
+    );
+}
+
+#[test]
+fn upsampling_matches() {
+    let options =
+        InterpolateOptions::new(InterpolateMode::Bilinear).with_align_corners(false).with_output_size([6, 10]);
+    assert_agree(
+        "upsample",
+        [[2, 3, 5, 8], [2, 6, 10, 8]],
+        &|[x, skip]| upsample(x, Some(skip), Activation::Relu),
+        &|[x, skip]| relu(channels_last(interpolate(channels_first(x), options.clone()))) + skip,
+    );
+}
+
+#[test]
+fn pooling_matches() {
+    assert_agree("max pool", [[2, 6, 10, 8]], &|[x]| max_pool(x), &|[x]| {
+        channels_last(max_pool2d(channels_first(x), MaxPoolOptions::new([2; 2]).with_stride([2; 2])))
+    });
+}
+
+#[test]
+fn batch_norm_matches() {
+    for activation in ACTIVATIONS {
+        assert_agree(
+            &format!("batch norm with {activation:?}"),
+            [[3, 21, 19, 24], [2, 1, 1, 24]],
+            &|[x, affine]| normalise(x.clone(), batch_moments(x), affine.reshape([2, 24]), activation),
+            &|[x, affine]| {
+                let mean = |map: Tensor<4>| map.mean_dim(0).mean_dim(1).mean_dim(2);
+                let centred = x.clone() - mean(x);
+                let standard = centred.clone() / (mean(centred.square()) + EPSILON).sqrt();
+                activate(standard * affine.clone().narrow(0, 1, 1) + affine.narrow(0, 0, 1), activation)
+            },
+        );
+    }
+}

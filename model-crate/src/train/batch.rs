@@ -1,0 +1,148 @@
+//! Draws each step's images.
+
+use burn::tensor::{Device, Int, Tensor, TensorData};
+use limn_imaging::{Mask, Size};
+use rand::distr::weighted::WeightedIndex;
+use rand::prelude::*;
+use rayon::prelude::*;
+
+use super::pictures::{self, Source, View};
+use super::{DataSet, Settings};
+use crate::ops::INPUT_GROUP;
+use crate::weights::flat_tensor;
+use crate::{Architecture, Card, Error};
+
+/// The share of a batch that is of no task, for a network that learns to say so.
+const STRANGERS: f32 = 1.0 / 16.0;
+/// How often the clicks ask for a looser or tighter outline than the true one. Without this, a network that has learned
+/// its training images has no errors left from which to learn to obey.
+const OTHER_OPINION: f64 = 0.2;
+
+pub struct Sample {
+    /// Each pixel's four input bytes. Sending these and not floats cuts the upload to a quarter.
+    pixels: Vec<i32>,
+    /// `None` for a picture of no task.
+    pub task: Option<usize>,
+    /// Per label, how much of each cell of the target grid it covers.
+    pub target: Vec<f32>,
+    /// For a network that takes clicks: the target of the clicked pass, and that as a mask on the output grid.
+    pub wanted: Option<(Vec<f32>, Mask)>,
+    /// An outline of about the right place and the wrong shape, on the output grid.
+    pub rough: Mask,
+    pub random: StdRng,
+}
+
+pub struct Batch {
+    pub samples: Vec<Sample>,
+    pub random: StdRng,
+}
+
+impl Batch {
+    pub fn images(&self, card: &Card, device: &Device) -> Tensor<4> {
+        let side = card.preprocessing.side as usize;
+        let pixels: Vec<&[i32]> = self.samples.iter().map(|sample| &sample.pixels[..]).collect();
+        let packed =
+            Tensor::<4, Int>::from_data(TensorData::new(pixels.concat(), [pixels.len(), side, side, 1]), device);
+        let byte =
+            |index: usize| packed.clone().bitwise_right_shift_scalar(8 * index as i32).bitwise_and_scalar(255).float();
+        let [scale, offset] = card.preprocessing.line().map(|line| flat_tensor(line.to_vec(), device).unsqueeze());
+        Tensor::cat((0..INPUT_GROUP).map(byte).collect(), 3) * scale + offset
+    }
+
+    pub fn tasks(&self) -> Vec<usize> {
+        self.samples.iter().map(|sample| sample.task.unwrap_or(0)).collect()
+    }
+}
+
+struct Pool {
+    task: usize,
+    sources: Vec<Source>,
+    choice: WeightedIndex<f32>,
+    /// Whether some of its images have nothing to outline.
+    has_normals: bool,
+}
+
+pub struct Sampler {
+    card: Card,
+    settings: Settings,
+    data: Vec<DataSet>,
+    pools: Vec<Pool>,
+}
+
+impl Sampler {
+    pub fn new(card: &Card, settings: &Settings, mut data: Vec<DataSet>) -> Result<Self, Error> {
+        let mut pools = Vec::new();
+        for set in &mut data {
+            let cases = std::mem::take(&mut set.train);
+            let choice = WeightedIndex::new(cases.iter().map(|case| case.weight)).ok().filter(|_| set.share > 0.0);
+            pools.push(Pool {
+                task: card.task_index(&set.task)?,
+                choice: choice.ok_or_else(|| Error::Training(format!("{} has no images to train on", set.name)))?,
+                has_normals: cases.iter().any(|case| case.example.truth.is_empty()),
+                sources: cases.into_par_iter().map(|case| Source::new(case.example, card.input_size())).collect(),
+            });
+        }
+        if data.iter().all(|set| set.validation.is_empty()) {
+            return Err(Error::Training("there are no images to validate on".into()));
+        }
+        Ok(Self { card: card.clone(), settings: settings.clone(), data, pools })
+    }
+
+    pub fn data(&self) -> &[DataSet] {
+        &self.data
+    }
+
+    pub fn batch(&self, step: usize) -> Batch {
+        let mut random = StdRng::seed_from_u64(self.settings.seed.rotate_left(32) ^ step as u64);
+        // Evenly spaced draws give every batch the same mix of data sets, which steadies batch norm.
+        let offset: f32 = random.random();
+        let draws: Vec<_> = (0..self.settings.batch)
+            .map(|index| {
+                (self.set_at((index as f32 + offset) / self.settings.batch as f32), StdRng::from_rng(&mut random))
+            })
+            .collect();
+        Batch { samples: draws.into_par_iter().map(|(set, random)| self.sample(set, random)).collect(), random }
+    }
+
+    /// The data set that holds a place, from 0 to 1, in a batch.
+    fn set_at(&self, place: f32) -> Option<usize> {
+        let doubts = matches!(&self.card.architecture, Architecture::Limn(config) if config.doubts);
+        let strangers = if doubts { STRANGERS } else { 0.0 };
+        let mut left = (place - strangers) / (1.0 - strangers) * self.data.iter().map(|set| set.share).sum::<f32>();
+        let holder = self.data.iter().position(|set| {
+            left -= set.share;
+            left < 0.0
+        });
+        (place >= strangers).then_some(holder.unwrap_or(self.data.len() - 1))
+    }
+
+    fn sample(&self, set: Option<usize>, mut random: StdRng) -> Sample {
+        let (size, grid, labels) = (self.card.input_size(), self.card.grid(), self.card.labels.len());
+        // A coarse output is enlarged once before it is compared, so that it learns where in a cell the border lies.
+        let target_grid = if grid == size { grid } else { Size::square(2 * grid.width) };
+        let pack = |picture: pictures::Picture| {
+            picture.bytes().map(|rgb| i32::from_le_bytes(self.card.preprocessing.arrange(rgb))).collect()
+        };
+        let Some(set) = set else {
+            let (pixels, target) =
+                (pack(pictures::stranger(size, &mut random)), vec![0.0; labels * target_grid.area()]);
+            let wanted = self.card.takes_clicks().then(|| (target.clone(), Mask::empty(grid)));
+            return Sample { pixels, task: None, target, wanted, rough: Mask::empty(grid), random };
+        };
+        let (pool, modality) = (&self.pools[set], self.data[set].modality);
+        let source = &pool.sources[pool.choice.sample(&mut random)];
+        let view = View::draw(source, modality, pool.has_normals, &mut random);
+        let (target, mask) = (view.coverage(target_grid, labels), view.mask(grid));
+        let pixels = pack(pictures::vary(view.picture(size), &mask, modality, &mut random));
+        let wanted = self.card.takes_clicks().then(|| {
+            if random.random_bool(OTHER_OPINION) {
+                let other = view.reshaped(0.2, &mut random);
+                (other.coverage(target_grid, labels), other.mask(grid))
+            } else {
+                (target.clone(), mask)
+            }
+        });
+        let rough = if wanted.is_some() { view.reshaped(0.5, &mut random).mask(grid) } else { Mask::empty(grid) };
+        Sample { pixels, task: Some(pool.task), target, wanted, rough, random }
+    }
+}

@@ -1,0 +1,58 @@
+//! Varies training images, so that a network meets other cameras, scanners, skin and framing than its data has.
+
+mod dermoscopy;
+mod picture;
+mod stranger;
+mod ultrasound;
+mod view;
+
+use limn_imaging::Mask;
+use rand::prelude::*;
+
+pub use self::dermoscopy::darken_skin;
+pub use self::picture::Picture;
+pub use self::stranger::stranger;
+pub use self::view::{Source, View};
+use super::Modality;
+
+/// A factor whose logarithm is within `spread` of zero.
+fn factor(random: &mut StdRng, spread: f32) -> f32 {
+    random.random_range(-spread..spread).exp()
+}
+
+/// Changes how a picture looks, and not where anything is. `lesion` is stretched over the picture.
+pub fn vary(mut picture: Picture, lesion: &Mask, modality: Modality, random: &mut StdRng) -> Picture {
+    match modality {
+        Modality::Dermoscopy => dermoscopy::vary(&mut picture, random),
+        Modality::Ultrasound => ultrasound::vary(&mut picture, random),
+        Modality::Other => {}
+    }
+    expose(&mut picture, if modality == Modality::Ultrasound { 0.03 } else { 0.13 }, random);
+    // A scanner draws its marks over the finished image.
+    if modality == Modality::Ultrasound {
+        ultrasound::annotate(&mut picture, lesion, random);
+    }
+    picture
+}
+
+/// Another camera: its focus, tone curve, white balance (within `cast`), saturation and noise.
+fn expose(picture: &mut Picture, cast: f32, random: &mut StdRng) {
+    match random.random_range(0..10) {
+        0 | 1 => picture.blur(random.random_range(0.3..1.0), random.random_range(1..3)),
+        2 => picture.blur(random.random_range(-1.0..-0.2), 1),
+        _ => {}
+    }
+    let (gamma, contrast, lift) = (factor(random, 0.4), factor(random, 0.35), random.random_range(-0.08..0.08));
+    let curve: [f32; 256] = std::array::from_fn(|level| (level as f32 / 255.0).powf(gamma));
+    let middle = picture.mean().powf(gamma);
+    let (balance, saturation) = ([(); 3].map(|()| factor(random, cast)), factor(random, 0.4));
+    let grain = if random.random_bool(0.25) { random.random_range(0.0..0.06) } else { 0.0 };
+    let mut noise = SmallRng::from_rng(random);
+    picture.map(|_, _, pixel| {
+        let toned =
+            pixel.map(|value| (curve[usize::from((value * 255.0 + 0.5) as u8)] - middle) * contrast + middle + lift);
+        let grey = toned.iter().sum::<f32>() / 3.0;
+        let speck = grain * (noise.random::<f32>() * 2.0 - 1.0);
+        std::array::from_fn(|channel| (grey + (toned[channel] - grey) * saturation) * balance[channel] + speck)
+    });
+}

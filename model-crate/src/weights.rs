@@ -1,0 +1,163 @@
+//! Where a network gets its tensors. A network asks for each by its authors' name and shape, so the one definition
+//! loads a model file, names the first tensor that does not fit, and lays out the trainer's parameters.
+
+use burn::tensor::{Device, Tensor, TensorData};
+
+use crate::ops::{EPSILON, INPUT_GROUP, OUTPUT_GROUP};
+use crate::{Arrays, Error};
+
+/// One tensor that a network computes with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slot {
+    pub name: String,
+    /// As PyTorch stores it.
+    pub shape: Vec<usize>,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Stored as `[outputs, inputs]` or `[outputs, inputs, side, side]`; used as `[side, side, inputs, outputs]`.
+    Kernel {
+        depthwise: bool,
+    },
+    Bias,
+    Gain,
+    Embedding,
+    /// A batch norm's `bias` and `weight`, side by side.
+    Affine,
+    /// A batch norm's `running_mean` and `running_var`, side by side.
+    Moments,
+}
+
+impl Slot {
+    pub fn new(name: impl Into<String>, shape: &[usize], role: Role) -> Self {
+        Self { name: name.into(), shape: shape.to_vec(), role }
+    }
+
+    /// The stored tensors that make it up, each of [`Self::shape`].
+    pub fn stored_names(&self) -> Vec<String> {
+        let pair = |suffixes: [&str; 2]| suffixes.map(|suffix| format!("{}.{suffix}", self.name)).to_vec();
+        match self.role {
+            Role::Affine => pair(["bias", "weight"]),
+            Role::Moments => pair(["running_mean", "running_var"]),
+            _ => vec![self.name.clone()],
+        }
+    }
+
+    /// The shape that the kernels take, with channels padded to whole groups.
+    pub fn packed_shape(&self) -> Vec<usize> {
+        let outputs = self.shape[0].next_multiple_of(OUTPUT_GROUP);
+        match self.role {
+            Role::Kernel { depthwise } => {
+                let side = self.shape.get(2).copied().unwrap_or(1);
+                vec![side, side, if depthwise { 1 } else { self.shape[1].next_multiple_of(INPUT_GROUP) }, outputs]
+            }
+            Role::Bias | Role::Gain => vec![outputs],
+            Role::Embedding => self.shape.clone(),
+            Role::Affine | Role::Moments => vec![2, outputs],
+        }
+    }
+
+    /// Calls `visit(stored, packed)` with the two positions of each value.
+    pub fn for_each_place(&self, mut visit: impl FnMut(usize, usize)) {
+        let count = self.shape.iter().product::<usize>() * self.stored_names().len();
+        let (Role::Kernel { .. }, &[side, _, inputs, outputs]) = (self.role, &self.packed_shape()[..]) else {
+            return (0..count).for_each(|place| visit(place, place));
+        };
+        for output in 0..self.shape[0] {
+            for input in 0..self.shape[1] {
+                for tap in 0..side * side {
+                    visit(
+                        (output * self.shape[1] + input) * side * side + tap,
+                        (tap * inputs + input) * outputs + output,
+                    );
+                }
+            }
+        }
+    }
+
+    pub fn pack(&self, stored: &[f32]) -> Vec<f32> {
+        let mut packed = vec![0.0; self.packed_shape().iter().product()];
+        self.for_each_place(|from, to| packed[to] = stored[from]);
+        packed
+    }
+
+    /// Its packed values, taken from `arrays`.
+    pub fn find_in(&self, arrays: &Arrays) -> Result<Vec<f32>, Error> {
+        let mut stored = Vec::new();
+        for name in self.stored_names() {
+            let Some(array) = arrays.get(&name) else { return Err(Error::MissingTensor(name)) };
+            if array.shape != self.shape {
+                return Err(Error::Shape { name, found: array.shape.clone(), needed: self.shape.clone() });
+            }
+            if !array.values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                return Err(Error::NotNumbers(name));
+            }
+            stored.extend_from_slice(&array.values);
+        }
+        Ok(self.pack(&stored))
+    }
+}
+
+/// The tensors of a convolution and of the batch norm after it, if that could not be folded in.
+pub struct ConvWeights {
+    pub kernel: Tensor<1>,
+    pub bias: Option<Tensor<1>>,
+    #[cfg(feature = "train")]
+    pub norm: Option<crate::train::Norm>,
+}
+
+pub trait Weights {
+    fn device(&self) -> &Device;
+
+    /// The slot's packed values, flat.
+    fn take(&mut self, slot: Slot) -> Result<Tensor<1>, Error>;
+
+    /// `norm` is a batch norm's affine pair and its moments.
+    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<[Slot; 2]>) -> Result<ConvWeights, Error>;
+}
+
+/// Weights for inference, with each batch norm folded into its convolution.
+pub struct Folded<'a> {
+    pub arrays: &'a Arrays,
+    pub device: &'a Device,
+}
+
+pub fn flat_tensor(values: Vec<f32>, device: &Device) -> Tensor<1> {
+    let length = values.len();
+    Tensor::from_data(TensorData::new(values, [length]), device)
+}
+
+impl Weights for Folded<'_> {
+    fn device(&self) -> &Device {
+        self.device
+    }
+
+    fn take(&mut self, slot: Slot) -> Result<Tensor<1>, Error> {
+        Ok(flat_tensor(slot.find_in(self.arrays)?, self.device))
+    }
+
+    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<[Slot; 2]>) -> Result<ConvWeights, Error> {
+        let mut kernel = kernel.find_in(self.arrays)?;
+        let mut bias = bias.map(|bias| bias.find_in(self.arrays)).transpose()?;
+        if let Some([affine, moments]) = norm {
+            let (affine, moments) = (affine.find_in(self.arrays)?, moments.find_in(self.arrays)?);
+            let channels = affine.len() / 2;
+            let scales: Vec<f32> =
+                (channels..2 * channels).map(|at| affine[at] / (moments[at] + EPSILON).sqrt()).collect();
+            for row in kernel.chunks_mut(channels) {
+                row.iter_mut().zip(&scales).for_each(|(weight, scale)| *weight *= scale);
+            }
+            for (channel, bias) in bias.get_or_insert_with(|| vec![0.0; channels]).iter_mut().enumerate() {
+                *bias = (*bias - moments[channel]) * scales[channel] + affine[channel];
+            }
+        }
+        Ok(ConvWeights {
+            kernel: flat_tensor(kernel, self.device),
+            bias: bias.map(|bias| flat_tensor(bias, self.device)),
+            #[cfg(feature = "train")]
+            norm: None,
+        })
+    }
+}
