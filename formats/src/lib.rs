@@ -2,6 +2,7 @@
 //!
 //! Reads JPEG, PNG, WebP, BMP and TIFF, told apart by content and not by name. Writes masks as PNG.
 
+mod colour;
 mod mask_png;
 mod photo;
 

@@ -3,6 +3,8 @@ use std::io::Cursor;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use limn_imaging::{Image, Size};
 
+use crate::colour;
+
 /// The largest picture that is opened.
 pub const MAX_PIXELS: u64 = 100_000_000;
 
@@ -25,15 +27,16 @@ pub enum DecodeError {
     TooLarge(Size),
 }
 
-/// Reads a photograph as it is meant to be seen: upright, with anything transparent laid over black.
+/// Reads a photograph as it is meant to be seen: upright, in sRGB, and with anything transparent laid over black.
 pub fn decode_image(bytes: &[u8]) -> Result<Image, DecodeError> {
-    let picture = decode_upright(bytes)?;
+    let (picture, profile) = decode_upright(bytes)?;
     let size = Size::new(picture.width(), picture.height());
     let rgb = match picture {
         DynamicImage::ImageLuma16(grey) => stretch(&grey),
         picture if picture.color().has_alpha() => over_black(&picture.into_rgba8()),
         picture => picture.into_rgb8().into_raw(),
     };
+    let rgb = profile.iter().fold(rgb, |rgb, profile| colour::to_srgb(rgb, profile));
     Image::new(size, rgb).map_err(|_| DecodeError::Empty)
 }
 
@@ -42,7 +45,8 @@ pub fn is_picture(head: &[u8]) -> bool {
     !matches!(identify(head), Err(DecodeError::Empty | DecodeError::UnknownFormat))
 }
 
-fn decode_upright(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
+/// The picture and its ICC profile.
+fn decode_upright(bytes: &[u8]) -> Result<(DynamicImage, Option<Vec<u8>>), DecodeError> {
     let (kind, format) = identify(bytes)?;
     let explain = |error: ImageError| match error {
         ImageError::Unsupported(cause) => DecodeError::Unsupported { format, cause: cause.to_string() },
@@ -61,9 +65,10 @@ fn decode_upright(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
         return Err(DecodeError::Damaged { format, cause: "it ends before the picture does".into() });
     }
     let orientation = decoder.orientation().map_err(explain)?;
+    let profile = decoder.icc_profile().ok().flatten();
     let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
     picture.apply_orientation(orientation);
-    Ok(picture)
+    Ok((picture, profile))
 }
 
 fn identify(bytes: &[u8]) -> Result<(ImageFormat, &'static str), DecodeError> {

@@ -80,7 +80,7 @@ impl<'a> View<'a> {
         match source.lesion {
             // From a lesion that is tiny in the frame to one that overflows it.
             Some((centre, span)) if choice > 0.75 => {
-                let zoom = (span / random.random_range(-2.3f32..0.1).exp()).clamp(0.35, 1.6);
+                let zoom = (span / random.random_range(-2.3f32..0.1).exp()).clamp(0.35, 1.35);
                 view(near(centre, 0.2 * zoom, random), zoom)
             }
             _ => view(near([0.5; 2], 0.1, random), random.random_range(-0.35f32..0.22).exp()),

@@ -1,0 +1,62 @@
+use limn_model::ModelFile;
+use tempfile::tempdir;
+
+use crate::*;
+
+fn shipped() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../public/models")
+}
+
+#[test]
+fn shipped_files_score_what_their_cards_say() {
+    let Some(shared) = shared() else { return };
+    let listings: Vec<serde_json::Value> =
+        serde_json::from_slice(&std::fs::read(shipped().join("index.json")).unwrap()).unwrap();
+    for listing in listings {
+        let card = ModelFile::from_bytes(&std::fs::read(shipped().join(listing["file"].as_str().unwrap())).unwrap())
+            .unwrap()
+            .card;
+        assert_eq!((&listing["name"], &listing["tasks"]), (&card.name.clone().into(), &card.tasks.clone().into()));
+        assert!(card.tasks.iter().all(|task| card.scores.iter().any(|score| score.task == *task)), "{listing}");
+        for score in &card.scores {
+            let report = scores(
+                &shared.join("data"),
+                &[&score.data, "--model", &card.name, "--task", &score.task, "--split", &score.split],
+            );
+            assert!((report["dice"]["mean"].as_f64().unwrap() - score.dice).abs() < 0.001, "{score:?}: {report}");
+        }
+    }
+}
+
+#[test]
+fn an_index_as_a_spreadsheet_saves_it_gives_the_same_scores() {
+    let work = tempdir().unwrap();
+    shapes_data_set(work.path(), 1);
+    let score = |index: &str| {
+        write(work.path().join("index.csv"), index);
+        scores(work.path(), &[".", "--task", "skin"])
+    };
+    let clean = score("id,split\n1,test\n2,train\n3,test\n");
+    assert_eq!(clean["with_lesion"], 2);
+    assert_eq!(score("\u{feff}ID;Split\r\n1;Test\r\n2;train\r\n;\r\n3 ; test\r\n"), clean);
+    assert_eq!(score("Our cases\n\nid\tsplit\n1\ttest\n2\ttrain\n3\ttest"), clean);
+}
+
+#[test]
+fn a_broken_data_set_is_explained() {
+    let work = tempdir().unwrap();
+    shapes_data_set(work.path(), 1);
+    std::fs::remove_file(work.path().join("masks/4_mask.png")).unwrap();
+    write(work.path().join("masks/5_mask.png"), limn_formats::encode_mask(&Mask::empty(Size::square(8)), 1));
+    for (index, message) in [
+        ("id,split\n1,tset\n", "line 2: the split `tset`"),
+        ("id\n1\n1\n", "listed twice"),
+        ("name\n1\n", "no column named `id`"),
+        ("id\n99\n", "`99`, which is not in images/"),
+        ("id\n4\n", "4.png has no mask"),
+        ("id\n5\n", "the mask is 8×8 pixels, and its image 80×64"),
+    ] {
+        write(work.path().join("index.csv"), index);
+        assert_fails(work.path(), &["eval", "."], message);
+    }
+}

@@ -1,0 +1,93 @@
+use limn_imaging::score::Overlap;
+use tempfile::tempdir;
+
+use crate::*;
+
+#[test]
+fn a_large_photograph_gets_its_mask_at_its_own_size() {
+    let (Some(shared), work) = (shared(), tempdir().unwrap()) else { return };
+    let data = shared.join("data/isic2017_full_size");
+    for model in ["limn", "unext"] {
+        succeed(
+            work.path(),
+            &["segment", text(&data.join("images")), "--task", "skin", "--model", model, "--out", model],
+        );
+        for id in ["ISIC_0012660", "ISIC_0014428", "ISIC_0014568"] {
+            let (truth, mask) = (
+                read_mask(data.join(format!("masks/{id}.png"))),
+                read_mask(work.path().join(format!("{model}/{id}_mask.png"))),
+            );
+            assert!(Overlap::between(&truth, &mask).dice() > 0.7, "{model} on {id}");
+        }
+    }
+}
+
+#[test]
+fn a_bad_file_is_named_and_stops_no_other() {
+    let work = tempdir().unwrap();
+    let (image, _) = shapes(0);
+    write(work.path().join("in/good.png"), &image);
+    write(work.path().join("in/no extension"), &image);
+    write(work.path().join("in/cut.png"), &image[..image.len() / 2]);
+    write(work.path().join("in/notes.txt"), "not an image, and not meant as one");
+    write(work.path().join("in/._good.png"), "what macOS leaves");
+    let outcome = limn(work.path(), &["segment", "in", "absent.jpg", "--out", "out"]);
+    assert!(!outcome.succeeded);
+    for expected in ["cut.png: the PNG file is damaged", "absent.jpg: ", "2 of 4 files failed"] {
+        assert!(outcome.text.contains(expected), "{}", outcome.text);
+    }
+    assert!(work.path().join("out/good_mask.png").exists() && work.path().join("out/no extension_mask.png").exists());
+}
+
+#[test]
+fn inputs_with_one_name_get_a_mask_each_and_names_stay_text() {
+    let work = tempdir().unwrap();
+    for name in ["a/x.png", "b/X.png", "b/x-2.png", "=1+1.png"] {
+        write(work.path().join(name), shapes(0).0);
+    }
+    succeed(work.path(), &["segment", "a", "b", "a/x.png", "=1+1.png", "--out", "out"]);
+    let table = std::fs::read_to_string(work.path().join("out/measurements.csv")).unwrap();
+    let masks: Vec<&str> = table.lines().map(|line| line.split(',').nth(1).unwrap()).collect();
+    assert_eq!(masks, ["mask", "x_mask.png", "X-3_mask.png", "x-2_mask.png", "'=1+1_mask.png"]);
+    assert_eq!(work.path().join("out").read_dir().unwrap().count(), 5);
+}
+
+#[test]
+fn a_mask_beside_its_image_is_neither_segmented_nor_replaced() {
+    let work = tempdir().unwrap();
+    write(work.path().join("in/x.png"), shapes(0).0);
+    write(work.path().join("in/x_mask.png"), shapes(1).0);
+    assert!(succeed(work.path(), &["segment", "in", "--out", "out"]).contains("Wrote 1 mask "));
+    assert_fails(work.path(), &["segment", "in", "--out", "in"], "would replace");
+    assert_eq!(std::fs::read(work.path().join("in/x_mask.png")).unwrap(), shapes(1).0);
+}
+
+#[test]
+fn clicked_pixels_end_on_their_side_and_the_area_follows_the_scale() {
+    let work = tempdir().unwrap();
+    write(work.path().join("x.png"), shapes(0).0);
+    let clicks = ["--click", "70,5,+", "--click", "16,14,-", "--click", "17,14,+"];
+    succeed(work.path(), &[&["segment", "x.png", "--out", "out", "--mm-per-pixel", "0.5"], &clicks[..]].concat());
+    let mask = read_mask(work.path().join("out/x_mask.png"));
+    assert_eq!([mask.get(70, 5), mask.get(16, 14), mask.get(17, 14)], [1, 0, 1]);
+    let table = std::fs::read_to_string(work.path().join("out/measurements.csv")).unwrap();
+    assert!(table.ends_with(&format!(",{},{:.3}\n", mask.area(), mask.area() as f64 / 4.0)), "{table}");
+}
+
+#[test]
+fn a_wrong_option_says_what_would_be_right() {
+    let work = tempdir().unwrap();
+    write(work.path().join("x.png"), shapes(0).0);
+    let cases: [(&[&str], &str); 7] = [
+        (&["--task", "liver"], "it has skin, breast, thyroid, fetal-head"),
+        (&["--model", "sam"], "neither a file nor a shipped model (limn, unext)"),
+        (&["--model", "x.png"], "x.png: not a safetensors file"),
+        (&["--model", "unext"], "needs --task skin or --task breast"),
+        (&["--model", "unext", "--task", "skin", "--click", "1,1,+"], "takes no clicks"),
+        (&["--click", "80,5,+"], "outside its 80×64 pixels"),
+        (&["--click", "5,5"], "X,Y,+"),
+    ];
+    for (options, message) in cases {
+        assert_fails(work.path(), &[&["segment", "x.png", "--out", "out"], options].concat(), message);
+    }
+}

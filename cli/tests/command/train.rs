@@ -1,0 +1,81 @@
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use limn_model::ModelFile;
+use tempfile::{TempDir, tempdir};
+
+use crate::*;
+
+const UNEXT: &str = r#"{ kind = "unext", widths = [8, 16, 32, 64, 128] }"#;
+const LIMN: &str = r#"{ kind = "limn", widths = [16, 16, 32], blocks = [1, 1] }"#;
+
+/// A data set of shapes, and a recipe for a tiny network.
+fn prepare(architecture: &str, labels: u8) -> TempDir {
+    let work = tempdir().unwrap();
+    shapes_data_set(&work.path().join("shapes"), labels);
+    let names = &["Disc", "Square"][..labels.into()];
+    let recipe = format!(
+        r#"
+        card = {{ name = "tiny", tasks = ["shapes"], labels = {names:?}, architecture = {architecture}, preprocessing.side = 64 }}
+        settings = {{ steps = 200, batch = 8, rate = 0.01 }}
+        data = [{{ folder = "shapes", task = "shapes", share = 1 }}]
+        "#
+    );
+    write(work.path().join("recipe.toml"), recipe);
+    work
+}
+
+fn model(path: PathBuf) -> ModelFile {
+    ModelFile::from_bytes(&std::fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn each_architecture_learns_from_scratch() {
+    for (architecture, labels) in [(UNEXT, 2), (LIMN, 1), (LIMN, 2)] {
+        let work = prepare(architecture, labels);
+        succeed(work.path(), &["train", ".", "--recipe", "recipe.toml", "--out", "tiny"]);
+        let report = scores(work.path(), &["shapes", "--model", "tiny"]);
+        assert!(report["dice"]["mean"].as_f64().unwrap() > 0.85, "{architecture} with {labels} labels: {report}");
+    }
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_weights_and_another_seed_differs() {
+    let work = prepare(LIMN, 1);
+    let arguments = |out, seed| {
+        ["train", ".", "--recipe", "recipe.toml", "--steps", "30", "--bits", "32", "--seed", seed, "--out", out]
+    };
+    succeed(work.path(), &arguments("whole", "1"));
+    succeed(work.path(), &arguments("other", "2"));
+
+    let mut run = command(work.path(), &arguments("killed", "1")).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
+    lines.find(|line| line.as_ref().unwrap().starts_with("step 6:")).unwrap().unwrap();
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert_fails(work.path(), &arguments("killed", "2"), "other settings");
+    assert!(succeed(work.path(), &arguments("killed", "1")).contains("Resuming at step"));
+
+    let [whole, killed, other] = ["whole", "killed", "other"].map(|name| model(work.path().join(name)));
+    assert!(whole == killed && whole != other);
+    assert_fails(work.path(), &arguments("whole", "1"), "exists already");
+}
+
+#[test]
+fn a_bare_folder_fine_tunes_the_default_model_and_never_opens_test_images() {
+    let work = tempdir().unwrap();
+    shapes_data_set(&work.path().join("shapes"), 2);
+    write(work.path().join("shapes/index.csv"), "id,split\n0,train\n1,train\n2,val\n3,test\n");
+    write(work.path().join("shapes/images/3.png"), "not an image");
+    let log = succeed(work.path(), &["train", "shapes", "--steps", "1", "--batch", "4", "--out", "mine.safetensors"]);
+    assert!(log.contains("2 images to train on, 1 to validate on"), "{log}");
+
+    let tuned = model(work.path().join("mine.safetensors"));
+    assert_eq!(
+        (&tuned.card.name[..], &tuned.card.tasks[..], tuned.card.labels.len()),
+        ("mine", &["shapes".to_string()][..], 2)
+    );
+    let default = model(Path::new(env!("CARGO_MANIFEST_DIR")).join("../public/models/limn.safetensors"));
+    let [before, after] = [&default, &tuned].map(|file| &file.arrays["stem.0.weight"].values);
+    assert!(before != after && before.iter().zip(after).all(|(a, b)| (a - b).abs() < 0.01));
+}
