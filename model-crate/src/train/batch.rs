@@ -132,14 +132,14 @@ impl Sampler {
         let (pool, modality) = (&self.pools[set], self.data[set].modality);
         let source = &pool.sources[pool.choice.sample(&mut random)];
         let view = View::draw(source, modality, pool.has_normals, &mut random);
-        let (target, mask) = (view.coverage(target_grid, labels), view.mask(grid));
-        let pixels = pack(pictures::vary(view.picture(size), &mask, modality, &mut random));
+        let target = view.coverage(target_grid, labels);
+        let pixels = pack(pictures::vary(&view, size, modality, &mut random));
         let wanted = self.card.takes_clicks().then(|| {
             if random.random_bool(OTHER_OPINION) {
                 let other = view.reshaped(0.2, &mut random);
                 (other.coverage(target_grid, labels), other.mask(grid))
             } else {
-                (target.clone(), mask)
+                (target.clone(), view.mask(grid))
             }
         });
         let rough = if wanted.is_some() { view.reshaped(0.5, &mut random).mask(grid) } else { Mask::empty(grid) };

@@ -73,7 +73,7 @@ impl KernelGradients for Flex {
                 for ((output, value), (largest, gradient)) in
                     output.iter_mut().zip(values).zip(largest[at..].iter().zip(&gradient[at..]))
                 {
-                    *output = if value == largest { *gradient } else { 0.0 };
+                    *output = f32::from(value == largest) * gradient;
                 }
             }
         });

@@ -6,7 +6,7 @@ mod stranger;
 mod ultrasound;
 mod view;
 
-use limn_imaging::Mask;
+use limn_imaging::Size;
 use rand::prelude::*;
 
 pub use self::dermoscopy::darken_skin;
@@ -20,8 +20,9 @@ fn factor(random: &mut StdRng, spread: f32) -> f32 {
     random.random_range(-spread..spread).exp()
 }
 
-/// Changes how a picture looks, and not where anything is. `lesion` is stretched over the picture.
-pub fn vary(mut picture: Picture, lesion: &Mask, modality: Modality, random: &mut StdRng) -> Picture {
+/// What a view shows, changed in how it looks and not in where anything is.
+pub fn vary(view: &View<'_>, size: Size, modality: Modality, random: &mut StdRng) -> Picture {
+    let mut picture = view.picture(size);
     match modality {
         Modality::Dermoscopy => dermoscopy::vary(&mut picture, random),
         Modality::Ultrasound => ultrasound::vary(&mut picture, random),
@@ -30,7 +31,7 @@ pub fn vary(mut picture: Picture, lesion: &Mask, modality: Modality, random: &mu
     expose(&mut picture, if modality == Modality::Ultrasound { 0.03 } else { 0.13 }, random);
     // A scanner draws its marks over the finished image.
     if modality == Modality::Ultrasound {
-        ultrasound::annotate(&mut picture, lesion, random);
+        ultrasound::annotate(&mut picture, &view.mask(Size::square(64)), random);
     }
     picture
 }
