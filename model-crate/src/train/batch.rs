@@ -7,7 +7,7 @@ use rand::prelude::*;
 use rayon::prelude::*;
 
 use super::pictures::{self, Source, View};
-use super::{DataSet, Settings};
+use super::{DataSet, Modality, Settings};
 use crate::ops::INPUT_GROUP;
 use crate::weights::flat_tensor;
 use crate::{Architecture, Card, Error};
@@ -124,8 +124,11 @@ impl Sampler {
             picture.bytes().map(|rgb| i32::from_le_bytes(self.card.preprocessing.arrange(rgb))).collect()
         };
         let Some(set) = set else {
+            let source = self.pools.choose(&mut random).and_then(|pool| pool.sources.choose(&mut random));
+            let real = View::draw(source.expect("a pool has an image"), Modality::Dermoscopy, false, &mut random)
+                .picture(size);
             let (pixels, target) =
-                (pack(pictures::stranger(size, &mut random)), vec![0.0; labels * target_grid.area()]);
+                (pack(pictures::stranger(&real, &mut random)), vec![0.0; labels * target_grid.area()]);
             let wanted = self.card.takes_clicks().then(|| (target.clone(), Mask::empty(grid)));
             return Sample { pixels, task: None, target, wanted, rough: Mask::empty(grid), random };
         };

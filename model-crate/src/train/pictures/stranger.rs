@@ -1,13 +1,17 @@
 //! Made-up pictures of no task, from which a network learns to turn an image away.
 
-use limn_imaging::{ImagePoint, Size};
+use limn_imaging::ImagePoint;
 use rand::prelude::*;
 
 use super::expose;
 use super::picture::{Colour, Field, Picture, mix};
 
-/// Blank frames, pages of text, and heaps of shaded shapes, which have the statistics of photographs of things.
-pub fn stranger(size: Size, random: &mut StdRng) -> Picture {
+/// Blank frames, pages of text, lit surfaces, and heaps of shapes, which have the statistics of photographs of things.
+///
+/// `real` is a training image. Only its fine grain is used, so that a camera's grain does not become the sign of a
+/// known kind of image.
+pub fn stranger(real: &Picture, random: &mut StdRng) -> Picture {
+    let size = real.size;
     let palette = Palette::draw(random);
     let mut picture = Picture::filled(size, palette.colour(random));
     let kind = random.random_range(0..20);
@@ -18,6 +22,7 @@ pub fn stranger(size: Size, random: &mut StdRng) -> Picture {
             let height = random.random_range(4.0..20.0) * picture.unit();
             picture.scrawl(picture.anywhere(random), height, palette.colour(random), random);
         }),
+        3..9 => surface(&mut picture, &palette, random),
         _ => heap(&mut picture, &palette, random),
     }
     if kind > 2 && random.random_bool(0.6) {
@@ -29,6 +34,16 @@ pub fn stranger(size: Size, random: &mut StdRng) -> Picture {
     }
     if random.random_bool(0.4) {
         picture.blur(1.0, random.random_range(1..8));
+    }
+    if kind > 2 {
+        highlights(&mut picture, random);
+    }
+    if random.random_bool(0.6) {
+        let (mut smooth, strength) = (Picture { size, pixels: real.pixels.clone() }, random.random_range(0.3..1.5));
+        smooth.blur(1.0, 3);
+        for (pixel, (sharp, smooth)) in picture.pixels.iter_mut().zip(real.pixels.iter().zip(&smooth.pixels)) {
+            *pixel = pixel.map(|value| value + strength * (sharp[1] - smooth[1]));
+        }
     }
     // Black borders are common in every kind of medical image, so they must not count as a sign of a known one.
     if random.random_bool(0.3) {
@@ -62,7 +77,11 @@ impl Palette {
 
     fn colour(&self, random: &mut StdRng) -> Colour {
         let brightness = random.random_range(0.05..1.0);
-        mix(self.tint, random.random(), self.variety).map(|value| value * brightness)
+        self.hue(random).map(|value| value * brightness)
+    }
+
+    fn hue(&self, random: &mut StdRng) -> Colour {
+        mix(self.tint, random.random(), self.variety)
     }
 }
 
@@ -91,7 +110,25 @@ fn heap(picture: &mut Picture, palette: &Palette, random: &mut StdRng) {
             }
         }
     }
-    // Highlights, as on anything wet or polished.
+}
+
+/// Hills and creases under a lamp.
+fn surface(picture: &mut Picture, palette: &Palette, random: &mut StdRng) {
+    let [hills, creases, patches] = [2..4, 2..7, 2..10].map(|cells| Field::new(random.random_range(cells), random));
+    let (colours, relief) = ([(); 2].map(|()| palette.hue(random)), random.random_range(0.2..1.5));
+    let (slant, brightness) =
+        (random.random_range(0.0..std::f32::consts::TAU).sin_cos(), random.random_range(0.5..1.0));
+    let height = |x: f32, y: f32| hills.at(x, y) + relief * creases.at(x, y).abs().sqrt();
+    picture.map(|x, y, _| {
+        let here = height(x, y);
+        let slope = (height(x + 0.01 * slant.0, y + 0.01 * slant.1) - here) * 4.0;
+        let light = brightness * (0.7 + 0.25 * here + slope.clamp(-0.4, 0.4)).max(0.03);
+        mix(colours[0], colours[1], 0.5 + 0.5 * patches.at(x, y)).map(|value| value * light)
+    });
+}
+
+/// As on anything wet or polished.
+fn highlights(picture: &mut Picture, random: &mut StdRng) {
     for _ in 0..random.random_range(-30..30).max(0) {
         let from = picture.anywhere(random);
         let to = ImagePoint::new(from.x + random.random_range(-4.0..4.0), from.y + random.random_range(-4.0..4.0));
