@@ -2,6 +2,7 @@
 
 pub mod correction;
 mod distance;
+mod ellipse;
 mod geometry;
 mod image;
 mod logits;

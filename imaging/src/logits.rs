@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::ellipse::Ellipse;
+use crate::score::Overlap;
 use crate::{BACKGROUND, ImagePoint, Label, Mask, Prompt, SampleCountError, Side, Size};
 
 /// A network's scores on a coarse grid that is stretched over the whole image: one plane per label, above zero where
@@ -64,6 +66,21 @@ impl Logits {
         }
         let plane = covered.iter().map(|share| (share / (1.0 - share)).ln().clamp(-CERTAIN, CERTAIN)).collect();
         Self { grid, planes: vec![plane] }
+    }
+
+    /// The first label's region as an ellipse, if it is close to one and the frame does not cut it off.
+    pub fn to_ellipse(&self) -> Option<Self> {
+        const LEAST_DICE: f64 = 0.9;
+        let fine = Size::new(4 * self.grid.width, 4 * self.grid.height);
+        let centres = |size: Size| (0..size.height).flat_map(move |y| (0..size.width).map(move |x| (x, y)));
+        let mask = self.to_mask(fine);
+        let region = centres(fine).filter(|&(x, y)| mask.get(x, y) == 1);
+        let on_edge = region.clone().filter(|&(x, y)| x == 0 || y == 0 || x + 1 == fine.width || y + 1 == fine.height);
+        let ellipse = Ellipse::of_region(region.map(|(x, y)| ImagePoint::centre_of(x, y).stretched(fine, self.grid)))?;
+        let logit = |(x, y)| (CERTAIN / 2.0 * ellipse.depth(ImagePoint::centre_of(x, y))).max(-2.0 * CERTAIN);
+        let fitted = Self { grid: self.grid, planes: vec![centres(self.grid).map(logit).collect()] };
+        let cut_off = on_edge.count() as f64 > (mask.area() as f64).sqrt() / 2.0;
+        (!cut_off && Overlap::between(&mask, &fitted.to_mask(fine)).dice() > LEAST_DICE).then_some(fitted)
     }
 
     pub fn grid(&self) -> Size {
@@ -169,7 +186,6 @@ impl Logits {
 mod tests {
     use super::*;
     use crate::Stroke;
-    use crate::score::Overlap;
 
     fn disc(grid: Size, radius: f32) -> Logits {
         let centre = ImagePoint::new(grid.width as f32 / 2.0, grid.height as f32 / 2.0);
@@ -184,6 +200,25 @@ mod tests {
         let centre = ImagePoint::new(1000.0, 1000.0);
         let circle = Mask::from_fn(size, |x, y| (ImagePoint::centre_of(x, y).distance(centre) < 600.0).into());
         assert!(Overlap::between(&circle, &mask).dice() > 0.9995);
+    }
+
+    #[test]
+    fn a_wavy_ellipse_is_made_true_and_other_shapes_are_left_alone() {
+        let shape = |inside: &dyn Fn(f32, f32) -> bool| {
+            Mask::from_fn(Size::square(256), |x, y| inside(x as f32, y as f32).into())
+        };
+        let ellipse = |centre: f32, wave: f32| {
+            shape(&move |x, y| {
+                let (u, v) = ((x - centre + 0.5 * (y - 128.0)) / 90.0, (y - 128.0) / 60.0);
+                u.hypot(v) < 1.0 + wave * (9.0 * v.atan2(u)).sin()
+            })
+        };
+        let fit =
+            |mask: Mask| Logits::from_mask(&mask, 1, Size::square(64)).to_ellipse().map(|fit| fit.to_mask(mask.size()));
+        assert!(Overlap::between(&ellipse(128.0, 0.0), &fit(ellipse(128.0, 0.08)).unwrap()).dice() > 0.99);
+        assert_eq!(fit(ellipse(30.0, 0.0)), None, "cut off by the frame");
+        assert_eq!(fit(shape(&|x, y| (40.0..80.0).contains(&(x - 128.0).hypot(y - 128.0)))), None, "a ring");
+        assert_eq!(fit(shape(&|_, _| false)), None);
     }
 
     #[test]

@@ -15,6 +15,9 @@ pub struct Card {
     #[serde(default)]
     pub preprocessing: Preprocessing,
     pub tasks: Vec<String>,
+    /// The tasks whose outline is an ellipse by convention, as a fetal head's is. One is fitted to the automatic mask.
+    #[serde(default)]
+    pub elliptical_tasks: Vec<String>,
     /// What each of the network's outputs marks. The first is label 1 in a mask.
     pub labels: Vec<String>,
     /// A mask whose confidence is below this is marked as doubtful.
@@ -109,6 +112,7 @@ impl Card {
             architecture,
             preprocessing: Preprocessing::default(),
             tasks,
+            elliptical_tasks: Vec::new(),
             labels: Self::default_labels(labels),
             doubtful_below: 0.0,
             training_data: Vec::new(),

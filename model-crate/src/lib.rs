@@ -7,6 +7,7 @@ mod card;
 mod engine;
 mod error;
 pub mod evaluate;
+mod familiarity;
 mod file;
 #[cfg(feature = "import")]
 mod import;

@@ -4,6 +4,7 @@ use burn::tensor::Tensor;
 use limn_imaging::{Finding, Image, Logits, Prompt, Size, Suggestion};
 
 use crate::engine::read;
+use crate::familiarity::{Familiarity, summarise};
 use crate::networks::{self, Features, Network};
 use crate::ops::INPUT_GROUP;
 use crate::prompt::{self, sigmoid};
@@ -14,6 +15,7 @@ use crate::{Card, Engine, Error, ModelFile};
 pub struct Model {
     card: Card,
     network: Box<dyn Network>,
+    familiarity: Option<Familiarity>,
     engine: Engine,
 }
 
@@ -32,7 +34,8 @@ impl Model {
     pub fn new(ModelFile { card, arrays }: &ModelFile, engine: &Engine) -> Result<Self, Error> {
         card.check()?;
         let network = networks::build(card, &mut Folded { arrays, device: engine.device() })?;
-        Ok(Self { card: card.clone(), network, engine: engine.clone() })
+        let familiarity = Familiarity::find_in(arrays, card.tasks.len())?;
+        Ok(Self { card: card.clone(), network, familiarity, engine: engine.clone() })
     }
 
     pub fn card(&self) -> &Card {
@@ -43,7 +46,7 @@ impl Model {
     pub async fn analyse(&self, image: &Image, task: Option<&str>) -> Result<Analysis, Error> {
         self.card.check_task(task)?;
         let chosen = task.map(|task| self.card.task_index(task)).transpose()?;
-        let features = self.network.encode(self.upload(self.card.preprocessing.apply(image), self.card.input_size()));
+        let features = self.encode(image);
         let (task, supported) = match chosen {
             Some(task) => (task, true),
             None => self.guess(&features).await?,
@@ -60,7 +63,14 @@ impl Model {
         } else {
             Finding::NothingFound
         };
-        Ok(Analysis { suggestion: Suggestion { task: self.card.tasks[task].clone(), finding, logits }, features })
+        let task = self.card.tasks[task].clone();
+        let logits = match finding {
+            Finding::Outlined { .. } => {
+                self.card.elliptical_tasks.contains(&task).then(|| logits.to_ellipse()).flatten().unwrap_or(logits)
+            }
+            Finding::NothingFound | Finding::Unsupported => logits,
+        };
+        Ok(Analysis { suggestion: Suggestion { task, finding, logits }, features })
     }
 
     /// Corrects the `previous` outline from all the clicks so far. Only the decoder runs.
@@ -79,13 +89,25 @@ impl Model {
         Ok(self.decode(&analysis.features, Some(self.upload(drawn, grid))).await?.0)
     }
 
+    fn encode(&self, image: &Image) -> Features {
+        self.network.encode(self.upload(self.card.preprocessing.apply(image), self.card.input_size()))
+    }
+
+    #[cfg(feature = "train")]
+    pub(crate) async fn summarise(&self, image: &Image) -> Result<Vec<f32>, Error> {
+        read(summarise(&self.encode(image))).await
+    }
+
     /// The likeliest task, and whether the image is of any of them.
     async fn guess(&self, features: &Features) -> Result<(usize, bool), Error> {
         let tasks = self.card.tasks.len();
         let Some(logits) = self.network.guess_task(features) else { return Ok((0, true)) };
-        let logits = read(logits).await?;
+        let kinds = logits.dims()[1];
+        let values = read(Tensor::cat(vec![logits, summarise(features)], 1)).await?;
+        let (logits, summary) = values.split_at(kinds);
         let task = (0..tasks).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).expect("a card names a task");
-        Ok((task, logits.get(tasks).is_none_or(|&other| other < logits[task])))
+        let familiar = self.familiarity.as_ref().is_none_or(|familiarity| familiarity.distance(task, summary) <= 1.0);
+        Ok((task, familiar && logits.get(tasks).is_none_or(|&other| other < logits[task])))
     }
 
     /// The logits and the verdict, in one read-back.

@@ -38,7 +38,7 @@ pub struct Arguments {
     /// How images are varied: dermoscopy, ultrasound or other [default: other]
     #[arg(long, value_parser = |name: &str| serde_json::from_value::<Modality>(name.into()))]
     modality: Option<Modality>,
-    /// [default: 2000]
+    /// With 0, the starting model is only validated and stored anew [default: 2000]
     #[arg(long)]
     steps: Option<usize>,
     /// Images in a step, a multiple of 4 [default: 16]

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use limn_model::Precision;
 use limn_model::train::{DataSet, Settings, Trainer};
+use limn_model::{ModelFile, Precision};
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Recipe;
@@ -90,7 +90,13 @@ impl Run {
             }
         }
         bar.finish_and_clear();
+        if self.record.best.is_none() {
+            println!("{}", self.keep_if_best(&trainer, precision)?);
+        }
         let (step, score) = self.record.best.context("the run has no model")?;
+        let mut best = files::parse(&self.out, ModelFile::from_bytes)?;
+        trainer.complete(&mut best)?;
+        files::write(&self.out, &best.to_bytes(precision))?;
         println!("Wrote {}: the model of step {step}, which scored {score:.4}", self.out.display());
         std::fs::remove_dir_all(&self.folder).with_context(|| files::named(&self.folder))
     }
@@ -98,11 +104,11 @@ impl Run {
     /// Validates the model as it would be stored, and returns its scores in words.
     fn keep_if_best(&mut self, trainer: &Trainer, precision: Precision) -> Result<String> {
         let bytes = trainer.model()?.to_bytes(precision);
-        let mut stored = limn_model::ModelFile::from_bytes(&bytes)?;
+        let mut stored = ModelFile::from_bytes(&bytes)?;
         let validation = trainer.validate(&stored)?;
         if self.record.best.is_none_or(|(_, best)| validation.score >= best) {
             stored.card.doubtful_below = validation.doubtful_below;
-            files::write(&self.out, &limn_model::ModelFile::replace_card(&bytes, &stored.card)?)?;
+            files::write(&self.out, &ModelFile::replace_card(&bytes, &stored.card)?)?;
             self.record.best = Some((trainer.step(), validation.score));
             self.save_record()?;
         }

@@ -29,6 +29,12 @@ impl Architecture {
         matches!(self, Self::Limn(_))
     }
 
+    /// Whether it learns to turn away images of none of its tasks.
+    #[cfg(feature = "train")]
+    pub(crate) fn doubts(&self) -> bool {
+        matches!(self, Self::Limn(config) if config.doubts)
+    }
+
     /// How many input pixels lie along one cell of the output.
     pub(crate) fn output_stride(&self) -> u32 {
         match self {

@@ -1,22 +1,26 @@
 //! Draws each step's images.
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use limn_imaging::{Mask, Size};
+use limn_imaging::{Image, Mask, Size};
 use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
 use rayon::prelude::*;
 
-use super::pictures::{self, Source, View};
-use super::{DataSet, Modality, Settings};
+use super::pictures::{self, Habits, Source, View};
+use super::{DataSet, Settings};
 use crate::ops::INPUT_GROUP;
 use crate::weights::flat_tensor;
-use crate::{Architecture, Card, Error};
+use crate::{Card, Error};
 
 /// The share of a batch that is of no task, for a network that learns to say so.
 const STRANGERS: f32 = 1.0 / 16.0;
 /// How often the clicks ask for a looser or tighter outline than the true one. Without this, a network that has learned
 /// its training images has no errors left from which to learn to obey.
 const OTHER_OPINION: f64 = 0.2;
+/// How often the clicks ask for the lesion to go altogether, as they will where the network has outlined the wrong thing.
+const REJECTION: f64 = 0.05;
+/// How often a scan is set into other tissue, where a data set has normal scans.
+const TRANSPLANT: f64 = 0.4;
 
 pub struct Sample {
     /// Each pixel's four input bytes. Sending these and not floats cuts the upload to a quarter.
@@ -58,8 +62,23 @@ struct Pool {
     task: usize,
     sources: Vec<Source>,
     choice: WeightedIndex<f32>,
-    /// Whether some of its images have nothing to outline.
-    has_normals: bool,
+    habits: Habits,
+}
+
+impl Pool {
+    fn source(&self, random: &mut StdRng) -> &Source {
+        &self.sources[self.choice.sample(random)]
+    }
+
+    fn view(&self, random: &mut StdRng) -> View<'_> {
+        View::draw(self.source(random), self.habits, random)
+    }
+
+    fn picture(&self, view: &View<'_>, size: Size, random: &mut StdRng) -> pictures::Picture {
+        let transplant = self.habits.has_normals && random.random_bool(TRANSPLANT);
+        let host = transplant.then(|| (0..20).map(|_| self.view(random)).find(View::is_normal)).flatten();
+        pictures::vary(view, host.as_ref(), size, self.habits.modality, random)
+    }
 }
 
 pub struct Sampler {
@@ -78,7 +97,11 @@ impl Sampler {
             pools.push(Pool {
                 task: card.task_index(&set.task)?,
                 choice: choice.ok_or_else(|| Error::Training(format!("{} has no images to train on", set.name)))?,
-                has_normals: cases.iter().any(|case| case.example.truth.is_empty()),
+                habits: Habits {
+                    modality: set.modality,
+                    has_normals: cases.iter().any(|case| case.example.truth.is_empty()),
+                    elliptical: card.elliptical_tasks.contains(&set.task),
+                },
                 sources: cases.into_par_iter().map(|case| Source::new(case.example, card.input_size())).collect(),
             });
         }
@@ -104,10 +127,21 @@ impl Sampler {
         Batch { samples: draws.into_par_iter().map(|(set, random)| self.sample(set, random)).collect(), random }
     }
 
+    /// Up to `count` varied pictures of a task: fewer where it has few images to vary.
+    pub fn pictures_of(&self, task: usize, count: usize) -> impl ParallelIterator<Item = Image> {
+        let pools: Vec<&Pool> = self.pools.iter().filter(|pool| pool.task == task).collect();
+        let count = count.min(10 * pools.iter().map(|pool| pool.sources.len()).sum::<usize>());
+        (0..count).into_par_iter().map(move |index| {
+            let (pool, size) = (pools[index % pools.len()], self.card.input_size());
+            let mut random = StdRng::seed_from_u64(index as u64);
+            let picture = pool.picture(&pool.view(&mut random), size, &mut random);
+            Image::new(size, picture.bytes().flatten().collect()).expect("a picture fills its size")
+        })
+    }
+
     /// The data set that holds a place, from 0 to 1, in a batch.
     fn set_at(&self, place: f32) -> Option<usize> {
-        let doubts = matches!(&self.card.architecture, Architecture::Limn(config) if config.doubts);
-        let strangers = if doubts { STRANGERS } else { 0.0 };
+        let strangers = if self.card.architecture.doubts() { STRANGERS } else { 0.0 };
         let mut left = (place - strangers) / (1.0 - strangers) * self.data.iter().map(|set| set.share).sum::<f32>();
         let holder = self.data.iter().position(|set| {
             left -= set.share;
@@ -124,21 +158,20 @@ impl Sampler {
             picture.bytes().map(|rgb| i32::from_le_bytes(self.card.preprocessing.arrange(rgb))).collect()
         };
         let Some(set) = set else {
-            let source = self.pools.choose(&mut random).and_then(|pool| pool.sources.choose(&mut random));
-            let real = View::draw(source.expect("a pool has an image"), Modality::Dermoscopy, false, &mut random)
-                .picture(size);
+            let real = self.pools.choose(&mut random).expect("there is a data set").view(&mut random).picture(size);
             let (pixels, target) =
                 (pack(pictures::stranger(&real, &mut random)), vec![0.0; labels * target_grid.area()]);
             let wanted = self.card.takes_clicks().then(|| (target.clone(), Mask::empty(grid)));
             return Sample { pixels, task: None, target, wanted, rough: Mask::empty(grid), random };
         };
-        let (pool, modality) = (&self.pools[set], self.data[set].modality);
-        let source = &pool.sources[pool.choice.sample(&mut random)];
-        let view = View::draw(source, modality, pool.has_normals, &mut random);
+        let pool = &self.pools[set];
+        let view = pool.view(&mut random);
         let target = view.coverage(target_grid, labels);
-        let pixels = pack(pictures::vary(&view, size, modality, &mut random));
+        let pixels = pack(pool.picture(&view, size, &mut random));
         let wanted = self.card.takes_clicks().then(|| {
-            if random.random_bool(OTHER_OPINION) {
+            if random.random_bool(REJECTION) {
+                (vec![0.0; target.len()], Mask::empty(grid))
+            } else if random.random_bool(OTHER_OPINION) {
                 let other = view.reshaped(0.2, &mut random);
                 (other.coverage(target_grid, labels), other.mask(grid))
             } else {

@@ -5,6 +5,7 @@
 
 mod batch;
 mod clicks;
+mod familiar;
 mod loss;
 mod norm;
 mod optimiser;
@@ -95,6 +96,15 @@ impl Trainer {
     /// Scores a model on the validation cases.
     pub fn validate(&self, model: &ModelFile) -> Result<Validation, Error> {
         validation::run(model, self.sampler.data())
+    }
+
+    /// Adds to a finished model what it needs to turn away images that are unlike its data.
+    pub fn complete(&self, model: &mut ModelFile) -> Result<(), Error> {
+        if model.card.architecture.doubts() {
+            let fitted = familiar::fit(model, &self.sampler)?;
+            model.arrays.extend(fitted);
+        }
+        Ok(())
     }
 
     /// All that changes in a run, for [`Self::restore`].

@@ -26,8 +26,8 @@ impl Default for Settings {
 
 impl Settings {
     pub(super) fn check(&self) -> Result<(), Error> {
-        if self.steps == 0 || self.batch == 0 || !self.batch.is_multiple_of(4) {
-            return Err(Error::Training("there must be a step or more, and the batch must be a multiple of 4".into()));
+        if self.batch == 0 || !self.batch.is_multiple_of(4) {
+            return Err(Error::Training("the batch must be a multiple of 4".into()));
         }
         Ok(())
     }

@@ -92,11 +92,13 @@ fn convolve(
     let mut starts = Array::<usize>::new(tile);
     let mut inside = Array::<bool>::new(tile);
     for tap in 0..side * side {
+        let mut any_inside = false.runtime();
         #[unroll]
         for index in 0..tile {
             let y = source(rows[index], tap / side, comptime![pass.window], comptime![pass.backward]);
             let x = source(columns[index], tap % side, comptime![pass.window], comptime![pass.backward]);
             inside[index] = y < from.height && x < from.width;
+            any_inside = any_inside || inside[index];
             starts[index] = select(inside[index], ((images[index] * from.height + y) * from.width + x) * from.quads, 0);
         }
         if comptime![pass.window.depthwise] {
@@ -107,7 +109,7 @@ fn convolve(
                     sums[index] += input[starts[index] + quad] * weight;
                 }
             }
-        } else {
+        } else if any_inside {
             for depth in 0..from.quads {
                 let at = (tap * from.quads + depth) * 4 * to.quads + quad;
                 let mut weights = Array::<Quad>::new(4usize);

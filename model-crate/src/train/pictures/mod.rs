@@ -6,13 +6,14 @@ mod stranger;
 mod ultrasound;
 mod view;
 
-use limn_imaging::Size;
+use limn_imaging::{BACKGROUND, Mask, Size};
 use rand::prelude::*;
 
 pub use self::dermoscopy::darken_skin;
 pub use self::picture::Picture;
+use self::picture::mix;
 pub use self::stranger::stranger;
-pub use self::view::{Source, View};
+pub use self::view::{Habits, Source, View};
 use super::Modality;
 
 /// A factor whose logarithm is within `spread` of zero.
@@ -20,9 +21,13 @@ fn factor(random: &mut StdRng, spread: f32) -> f32 {
     random.random_range(-spread..spread).exp()
 }
 
-/// What a view shows, changed in how it looks and not in where anything is.
-pub fn vary(view: &View<'_>, size: Size, modality: Modality, random: &mut StdRng) -> Picture {
-    let mut picture = view.picture(size);
+/// What a view shows, changed in how it looks and not in where anything is. `host` is normal tissue to set it
+/// into.
+pub fn vary(view: &View<'_>, host: Option<&View<'_>>, size: Size, modality: Modality, random: &mut StdRng) -> Picture {
+    let (mut picture, lesion) = (view.picture(size), view.mask(Size::square(64)));
+    if let Some(host) = host {
+        transplant(&mut picture, &lesion, &host.picture(size), random);
+    }
     match modality {
         Modality::Dermoscopy => dermoscopy::vary(&mut picture, random),
         Modality::Ultrasound => ultrasound::vary(&mut picture, random),
@@ -31,9 +36,29 @@ pub fn vary(view: &View<'_>, size: Size, modality: Modality, random: &mut StdRng
     expose(&mut picture, if modality == Modality::Ultrasound { 0.03 } else { 0.13 }, random);
     // A scanner draws its marks over the finished image.
     if modality == Modality::Ultrasound {
-        ultrasound::annotate(&mut picture, &view.mask(Size::square(64)), random);
+        ultrasound::annotate(&mut picture, &lesion, random);
     }
     picture
+}
+
+/// Keeps an upright band round the lesion, with its shadow, and fades to `host` on either side. Normal scans are few,
+/// and without this a network learns their tissue by heart and calls anything like it normal. A normal picture keeps a
+/// band at random, so that the seams are no sign of a lesion.
+fn transplant(picture: &mut Picture, lesion: &Mask, host: &Picture, random: &mut StdRng) {
+    let width = lesion.size().width;
+    let columns = (0..).zip(lesion.to_labels()).filter(|&(_, label)| label != BACKGROUND).map(|(at, _)| at % width);
+    let (left, right) = match columns.clone().min().zip(columns.max()) {
+        Some((left, right)) => (left as f32 / width as f32, (right + 1) as f32 / width as f32),
+        None => (random.random_range(0.1..0.5), random.random_range(0.5..0.9)),
+    };
+    let (margin, fade) = (random.random_range(0.01..0.08), random.random_range(0.04..0.15));
+    // Some of the host shows through, which makes the lesion fainter than any that the network has learned.
+    let opacity = random.random_range(0.65f32..1.2).min(1.0);
+    let mut host = host.pixels.iter();
+    picture.map(|x, _, pixel| {
+        let kept = (1.0 - ((left - x).max(x - right) - margin) / fade).clamp(0.0, 1.0);
+        mix(*host.next().expect("the pictures have one size"), pixel, opacity * kept)
+    });
 }
 
 /// Another camera: its focus, tone curve, white balance (within `cast`), saturation and noise.

@@ -38,6 +38,16 @@ impl Source {
     }
 }
 
+/// What holds for all the images of a data set.
+#[derive(Clone, Copy)]
+pub struct Habits {
+    pub modality: Modality,
+    /// Some have nothing to outline. Views of the tissue beside a lesion then add to those.
+    pub has_normals: bool,
+    /// Outlines are ellipses, and must not be bent.
+    pub elliptical: bool,
+}
+
 /// A window onto a source: turned, mirrored, zoomed and gently bent.
 #[derive(Clone)]
 pub struct View<'a> {
@@ -51,13 +61,11 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// `may_miss` allows views of the tissue beside a lesion, which add to a data set's normal scans.
-    pub fn draw(source: &'a Source, modality: Modality, may_miss: bool, random: &mut StdRng) -> Self {
+    pub fn draw(source: &'a Source, Habits { modality, has_normals, elliptical }: Habits, random: &mut StdRng) -> Self {
         let turn = if modality == Modality::Dermoscopy { PI } else { 0.3 };
         let (angle, aspect) = (random.random_range(-turn..turn), factor(random, 0.25));
         let mirror = if random.random() { 1.0 } else { -1.0 };
-        let bend = random
-            .random_bool(0.4)
+        let bend = (!elliptical && random.random_bool(0.4))
             .then(|| (random.random_range(0.0..0.05), [(); 2].map(|()| Field::new(4, random))).into());
         let black_beyond = modality != Modality::Dermoscopy && random.random();
         let view = |centre: [f32; 2], zoom: f32| {
@@ -70,10 +78,10 @@ impl<'a> View<'a> {
         };
 
         let choice: f32 = random.random();
-        if may_miss && choice < 0.15 {
+        if has_normals && choice < 0.15 {
             let zoom = random.random_range(0.45..0.75);
             let mut tries = (0..8).map(|_| view(near([0.5; 2], (1.1 - zoom) / 2.0, random), zoom));
-            if let Some(beside) = tries.find(|view| view.mask(Size::square(32)).is_empty()) {
+            if let Some(beside) = tries.find(View::is_normal) {
                 return beside;
             }
         }
@@ -85,6 +93,11 @@ impl<'a> View<'a> {
             }
             _ => view(near([0.5; 2], 0.1, random), random.random_range(-0.35f32..0.22).exp()),
         }
+    }
+
+    /// Whether it shows nothing to outline.
+    pub fn is_normal(&self) -> bool {
+        self.source.lesion.is_none() || self.mask(Size::square(32)).is_empty()
     }
 
     /// The same window with the lesion larger or smaller in it, by factors whose logarithms are within `spread`.
