@@ -8,7 +8,7 @@ pub struct Suggestion {
     /// The task that was asked for, or else the model's guess.
     pub task: String,
     pub finding: Finding,
-    /// The network's output, kept even where nothing was found, because the first click starts from it.
+    /// What the first click starts from. Nowhere above zero unless something was outlined.
     pub logits: Logits,
 }
 
@@ -26,9 +26,6 @@ pub enum Finding {
 
 impl Suggestion {
     pub fn to_mask(&self, size: Size) -> Mask {
-        match self.finding {
-            Finding::Outlined { .. } => self.logits.to_mask(size),
-            Finding::NothingFound | Finding::Unsupported => Mask::empty(size),
-        }
+        self.logits.to_mask(size)
     }
 }

@@ -24,7 +24,7 @@ pub struct Array {
 /// Tensors under the names that a network's authors gave them.
 pub type Arrays = BTreeMap<String, Array>;
 
-/// How weights are stored. Biases and norms are few and sensitive, so they always keep 32 bits.
+/// How weights are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     Bits32,
@@ -101,14 +101,19 @@ pub(crate) fn read_arrays(bytes: &[u8]) -> Result<Arrays, Error> {
     Ok(arrays)
 }
 
+/// A batch norm's mean can be far larger than the deviation that is measured from it.
+fn needs_all_bits(name: &str, values: &[f32]) -> bool {
+    name.ends_with("running_mean") || values.iter().any(|value| value.abs() > f16::MAX.to_f32())
+}
+
 fn write_arrays(arrays: &Arrays, precision: Precision, card: &Card) -> Vec<u8> {
-    const LARGE: usize = 8192;
+    const LARGE: usize = 2048;
     let full = |values: &[f32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
     let mut stored: Vec<(String, Dtype, Vec<usize>, Vec<u8>)> = Vec::new();
     for (name, Array { shape, values }) in arrays {
-        let (dtype, bytes) = if precision == Precision::Bits32 || shape.len() < 2 {
+        let (dtype, bytes) = if precision == Precision::Bits32 || needs_all_bits(name, values) {
             (Dtype::F32, full(values))
-        } else if precision == Precision::Bits16 || values.len() < LARGE || shape[0] == 1 {
+        } else if precision == Precision::Bits16 || values.len() < LARGE || shape.len() < 2 || shape[0] == 1 {
             (Dtype::F16, values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect())
         } else {
             let rows = values.chunks(values.len() / shape[0]);

@@ -1,10 +1,10 @@
 //! The pipeline from an image to a mask, which the page and the command share.
 
 use burn::tensor::Tensor;
-use limn_imaging::{Finding, Image, Logits, Prompt, Size, Suggestion};
+use limn_imaging::{Finding, Image, Logits, Mask, Prompt, Size, Suggestion};
 
 use crate::engine::read;
-use crate::familiarity::{Familiarity, summarise};
+use crate::familiarity::{Familiarity, Impression, summarise};
 use crate::networks::{self, Features, Network};
 use crate::ops::INPUT_GROUP;
 use crate::prompt::{self, sigmoid};
@@ -49,7 +49,7 @@ impl Model {
         let features = self.encode(image);
         let (task, supported) = match chosen {
             Some(task) => (task, true),
-            None => self.guess(&features).await?,
+            None => self.impression(&features).await?.map_or((0, true), |seen| (seen.task, self.is_familiar(&seen))),
         };
         let features = self.network.condition(features, &[task]);
         let (logits, verdict) = self.decode(&features, None).await?;
@@ -68,7 +68,10 @@ impl Model {
             Finding::Outlined { .. } => {
                 self.card.elliptical_tasks.contains(&task).then(|| logits.to_ellipse()).flatten().unwrap_or(logits)
             }
-            Finding::NothingFound | Finding::Unsupported => logits,
+            // The first click must start from what the user sees, or it would bring a hidden outline along.
+            Finding::NothingFound | Finding::Unsupported => {
+                Logits::from_mask(&Mask::empty(logits.grid()), 1, logits.grid())
+            }
         };
         Ok(Analysis { suggestion: Suggestion { task, finding, logits }, features })
     }
@@ -89,25 +92,21 @@ impl Model {
         Ok(self.decode(&analysis.features, Some(self.upload(drawn, grid))).await?.0)
     }
 
-    fn encode(&self, image: &Image) -> Features {
+    pub(crate) fn encode(&self, image: &Image) -> Features {
         self.network.encode(self.upload(self.card.preprocessing.apply(image), self.card.input_size()))
     }
 
-    #[cfg(feature = "train")]
-    pub(crate) async fn summarise(&self, image: &Image) -> Result<Vec<f32>, Error> {
-        read(summarise(&self.encode(image))).await
-    }
-
-    /// The likeliest task, and whether the image is of any of them.
-    async fn guess(&self, features: &Features) -> Result<(usize, bool), Error> {
-        let tasks = self.card.tasks.len();
-        let Some(logits) = self.network.guess_task(features) else { return Ok((0, true)) };
+    /// `None` from a network that cannot guess its task.
+    pub(crate) async fn impression(&self, features: &Features) -> Result<Option<Impression>, Error> {
+        let Some(logits) = self.network.guess_task(features) else { return Ok(None) };
         let kinds = logits.dims()[1];
         let values = read(Tensor::cat(vec![logits, summarise(features)], 1)).await?;
-        let (logits, summary) = values.split_at(kinds);
-        let task = (0..tasks).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).expect("a card names a task");
-        let familiar = self.familiarity.as_ref().is_none_or(|familiarity| familiarity.distance(task, summary) <= 1.0);
-        Ok((task, familiar && logits.get(tasks).is_none_or(|&other| other < logits[task])))
+        Ok(Some(Impression::new(values, kinds, self.card.tasks.len())))
+    }
+
+    fn is_familiar(&self, impression: &Impression) -> bool {
+        impression.objection.is_none_or(|objection| objection < 0.0)
+            && self.familiarity.as_ref().is_none_or(|known| known.strangeness(impression) <= known.limit)
     }
 
     /// The logits and the verdict, in one read-back.

@@ -17,6 +17,9 @@ use crate::ops::OUTPUT_GROUP;
 use crate::weights::Weights;
 use crate::{Card, Error};
 
+/// The channels of the two coarsest maps of a network that guesses its task.
+pub const SUMMARY_LENGTH: usize = mobilenet::WIDTHS[2] + mobilenet::WIDTHS[3];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Architecture {

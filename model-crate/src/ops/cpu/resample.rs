@@ -7,7 +7,7 @@ use crate::ops::activation::larger;
 /// The two inputs that an enlarged position lies between: the near one weighs 3/4 and the far one 1/4.
 pub(super) fn near_and_far(position: usize, inputs: usize) -> (usize, usize) {
     let near = position / 2;
-    (near, if position % 2 == 0 { near.saturating_sub(1) } else { (near + 1).min(inputs - 1) })
+    (near, if position.is_multiple_of(2) { near.saturating_sub(1) } else { (near + 1).min(inputs - 1) })
 }
 
 fn blend(output: &mut [f32], near: &[f32], far: &[f32]) {
