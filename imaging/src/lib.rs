@@ -8,6 +8,7 @@ mod image;
 mod logits;
 mod mask;
 mod prompt;
+mod runs;
 pub mod score;
 mod suggestion;
 
@@ -17,4 +18,5 @@ pub use image::{Image, SampleCountError};
 pub use logits::Logits;
 pub use mask::{BACKGROUND, Label, Mask, TILE_SIDE, Tile, TilePosition};
 pub use prompt::{Prompt, Side, Stroke};
+pub use runs::{Run, Runs};
 pub use suggestion::{Finding, Suggestion};

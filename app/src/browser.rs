@@ -1,0 +1,59 @@
+//! Small things that only the browser can do.
+
+use leptos::prelude::window;
+use wasm_bindgen::prelude::*;
+use web_sys::UrlSearchParams;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance, js_name = mark)]
+    fn mark_with(name: &str, options: JsValue);
+
+    #[wasm_bindgen(js_namespace = ["navigator", "gpu"], js_name = requestAdapter, catch)]
+    async fn request_adapter() -> Result<JsValue, JsValue>;
+
+    type Adapter;
+    #[wasm_bindgen(method, getter)]
+    fn info(this: &Adapter) -> Option<AdapterInfo>;
+
+    type AdapterInfo;
+    #[wasm_bindgen(method, getter, js_name = isFallbackAdapter)]
+    fn is_software(this: &AdapterInfo) -> Option<bool>;
+}
+
+pub enum Graphics {
+    None,
+    Software,
+    Hardware,
+}
+
+pub async fn graphics() -> Graphics {
+    match request_adapter().await.ok().filter(JsValue::is_object).map(Adapter::unchecked_from_js) {
+        None => Graphics::None,
+        Some(adapter) if adapter.info().and_then(|info| info.is_software()) == Some(true) => Graphics::Software,
+        Some(_) => Graphics::Hardware,
+    }
+}
+
+/// Sets a User Timing mark.
+pub fn mark(name: &str, detail: serde_json::Value) {
+    let options = serde_json::json!({ "detail": detail }).to_string();
+    mark_with(name, js_sys::JSON::parse(&options).expect("it was just written as JSON"));
+}
+
+pub fn query(name: &str) -> Option<String> {
+    UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?.get(name)
+}
+
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question).unwrap_or(false)
+}
+
+/// A name that no other tab, now or later, will come up with.
+pub fn fresh_name() -> String {
+    format!("{:x}-{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 2f64.powi(53)) as u64)
+}
+
+pub fn explain(error: JsValue) -> String {
+    error.dyn_ref::<js_sys::Error>().map_or_else(|| format!("{error:?}"), |error| error.message().into())
+}

@@ -1,0 +1,21 @@
+//! The page: it holds the cases, draws the open one, and leaves all heavy work to its workers.
+
+mod app;
+mod browser;
+mod case;
+mod catalogue;
+mod engines;
+mod export;
+mod intake;
+mod offline;
+mod outlining;
+mod saving;
+mod storage;
+mod ui;
+mod worker;
+mod worklist;
+
+fn main() {
+    console_error_panic_hook::set_once();
+    leptos::mount::mount_to_body(|| ui::page(app::App::start()));
+}

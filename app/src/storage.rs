@@ -1,0 +1,98 @@
+//! Cases in IndexedDB. `docs/storage.md` describes the stores.
+
+use std::collections::HashMap;
+
+use idb::builder::{DatabaseBuilder, ObjectStoreBuilder};
+use idb::{Database, DatabaseEvent, Factory, ObjectStore, Query, Transaction, TransactionMode};
+use leptos::prelude::window;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::Blob;
+
+use crate::case::Record;
+
+const NAME: &str = "limn";
+/// The format's version. A browser refuses to open a database for a release that asks for an older one.
+const VERSION: u32 = 1;
+const RECORDS: &str = "cases";
+const FILES: &str = "files";
+
+pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+pub struct Storage(Database);
+
+pub enum Saved {
+    Yes,
+    /// Another tab has saved its own work on the case since this one last did.
+    Conflict,
+}
+
+impl Storage {
+    pub async fn open() -> Outcome<Self> {
+        let builder = DatabaseBuilder::new(NAME).version(VERSION);
+        let stores = [RECORDS, FILES].map(ObjectStoreBuilder::new);
+        let mut database = stores.into_iter().fold(builder, DatabaseBuilder::add_object_store).build().await?;
+        // Some tab is erasing everything, which includes what this one shows.
+        database.on_version_change(|event| {
+            event.database().iter().for_each(Database::close);
+            drop(window().location().reload());
+        });
+        Ok(Self(database))
+    }
+
+    pub async fn erase(&self) -> Outcome<()> {
+        self.0.close();
+        Ok(Factory::new()?.delete(NAME)?.await?)
+    }
+
+    /// Every case that can be read, and how many cannot.
+    pub async fn load(&self) -> Outcome<(Vec<(Record, Blob)>, usize)> {
+        let (_transaction, records, files) = self.begin(TransactionMode::ReadOnly)?;
+        let keys = files.get_all_keys(None, None)?.await?.into_iter().map(|key| key.as_string().unwrap_or_default());
+        let mut files: HashMap<String, JsValue> = keys.zip(files.get_all(None, None)?.await?).collect();
+        let stored = records.get_all(None, None)?.await?;
+        let with_file = |record: Record| files.remove(&record.key).map(|file| (record, file.unchecked_into()));
+        let cases: Vec<_> = stored.iter().filter_map(parse).filter_map(with_file).collect();
+        let unreadable = stored.len() - cases.len();
+        Ok((cases, unreadable))
+    }
+
+    /// Stores a record that replaces the one with the stamp `previous`.
+    pub async fn save(&self, record: &Record, previous: &str, file: &Blob) -> Outcome<Saved> {
+        let (transaction, records, files) = self.begin(TransactionMode::ReadWrite)?;
+        let key = JsValue::from(&record.key);
+        match records.get(Query::Key(key.clone()))?.await?.as_ref().and_then(parse) {
+            Some(stored) if stored.stamp != previous && stored.status.is_work() => return Ok(Saved::Conflict),
+            Some(_) => {}
+            None => drop(files.put(file, Some(&key))?.await?),
+        }
+        records.put(&serde_json::to_string(record)?.into(), Some(&key))?.await?;
+        finish(transaction).await.map(|()| Saved::Yes)
+    }
+
+    /// Removes one case, or all.
+    pub async fn remove(&self, key: Option<&str>) -> Outcome<()> {
+        let (transaction, records, files) = self.begin(TransactionMode::ReadWrite)?;
+        for store in [records, files] {
+            match key {
+                Some(key) => store.delete(Query::Key(key.into()))?.await?,
+                None => store.clear()?.await?,
+            }
+        }
+        finish(transaction).await
+    }
+
+    fn begin(&self, mode: TransactionMode) -> Outcome<(Transaction, ObjectStore, ObjectStore)> {
+        let transaction = self.0.transaction(&[RECORDS, FILES], mode)?;
+        let (records, files) = (transaction.object_store(RECORDS)?, transaction.object_store(FILES)?);
+        Ok((transaction, records, files))
+    }
+}
+
+fn parse(stored: &JsValue) -> Option<Record> {
+    serde_json::from_str(&stored.as_string()?).ok()
+}
+
+/// A full disk shows only here, after every request has succeeded.
+async fn finish(transaction: Transaction) -> Outcome<()> {
+    if transaction.await?.is_committed() { Ok(()) } else { Err("the browser did not complete the write".into()) }
+}

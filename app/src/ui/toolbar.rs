@@ -1,0 +1,54 @@
+use leptos::prelude::*;
+use limn_editor::{Command, Controls, Section, Tool};
+use limn_imaging::Side;
+
+use super::controls::{choice, command, slider};
+use crate::app::App;
+
+pub fn tools(app: App) -> AnyView {
+    view! {
+        <nav class="tools" aria-label="Tools">
+            <div class="kit">{Section::Tools.commands().map(|tool| command(app, tool, "square")).collect_view()}</div>
+            <div class="history">{[Command::Undo, Command::Redo].map(|step| command(app, step, "square"))}</div>
+        </nav>
+    }
+    .into_any()
+}
+
+/// The strip under the image: the tool's one setting, its hint, and the view's controls.
+pub fn options(app: App) -> AnyView {
+    let tool = Memo::new(move |_| app.controls.read().tool);
+    let hint = app.watch(move |editor| editor.hint(&app.controls.read()));
+    let opposite = move || match tool.get() {
+        Tool::Brush => " The right button or Shift erases.",
+        tool if tool.has_sides() => " The right button or Shift excludes.",
+        _ => "",
+    };
+    let zoom = app.watch(|editor| format!("{:.0}%", editor.view.scale() * 100.0));
+    let side = move |name: &str, side: Side| {
+        choice(name.into(), move || app.controls.read().side == side, move || app.controls.write().side = side)
+    };
+    let size = slider(
+        "Size",
+        Controls::BRUSH_RANGE,
+        move || app.controls.read().brush,
+        move |size, _| app.controls.write().brush = size,
+    );
+    view! {
+        <div class="options">
+            <div class="segments" role="group" aria-label="What a press does" class:absent=move || !tool.get().has_sides()>
+                {side("Include", Side::Include)} {side("Exclude", Side::Exclude)}
+            </div>
+            <div class:absent=move || !tool.get().has_size()>{size}</div>
+            <p class="hint">{hint} <span class="fine">{opposite}</span></p>
+            <div class="row">
+                {command(app, Command::HideMask, "square")}
+                {command(app, Command::ZoomOut, "square fine")}
+                <span class="zoom fine">{zoom}</span>
+                {command(app, Command::ZoomIn, "square fine")}
+                {command(app, Command::Fit, "square")}
+            </div>
+        </div>
+    }
+    .into_any()
+}

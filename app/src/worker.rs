@@ -1,0 +1,88 @@
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use futures::lock::Mutex;
+use gloo::events::EventListener;
+use gloo::file::ObjectUrl;
+use js_sys::{Array, Uint8Array};
+use leptos::prelude::window;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, ErrorEvent, MessageEvent, Url, WorkerOptions, WorkerType};
+
+use crate::browser::explain;
+
+/// A wasm module on a thread of its own, which answers one request at a time. If it crashes, that request fails and
+/// the next one starts it afresh.
+pub struct Worker {
+    module: &'static str,
+    thread: Mutex<Option<Thread>>,
+}
+
+struct Thread {
+    worker: web_sys::Worker,
+    replies: UnboundedReceiver<Result<Array, String>>,
+    _listeners: [EventListener; 2],
+    _script: ObjectUrl,
+}
+
+impl Worker {
+    /// Begins to load the module at once.
+    pub fn new(module: &'static str) -> Self {
+        Self { module, thread: Mutex::new(Thread::start(module).ok()) }
+    }
+
+    pub async fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T, String> {
+        Ok(self.ask_with::<T, JsValue>(request, &[]).await?.0)
+    }
+
+    /// As [`Worker::ask`], with attachments both ways.
+    pub async fn ask_with<T: DeserializeOwned, Attachment: JsCast>(
+        &self,
+        request: &impl Serialize,
+        attachments: &[Blob],
+    ) -> Result<(T, Vec<Attachment>), String> {
+        let mut slot = self.thread.lock().await;
+        let mut thread = slot.take().map_or_else(|| Thread::start(self.module), Ok)?;
+        let bytes = Uint8Array::from(&limn_protocol::encode(request)[..]);
+        let message = Array::of2(&bytes, &attachments.iter().collect::<Array>());
+        thread.worker.post_message_with_transfer(&message, &Array::of1(&bytes.buffer())).map_err(explain)?;
+        let reply = thread.replies.next().await.expect("a thread's listeners live as long as it does")?;
+        *slot = Some(thread);
+        let answer: Result<T, String> = limn_protocol::decode(&reply.shift().unchecked_into::<Uint8Array>().to_vec())?;
+        Ok((answer?, reply.iter().map(JsCast::unchecked_into).collect()))
+    }
+}
+
+impl Thread {
+    fn start(module: &str) -> Result<Self, String> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        options.set_name(module);
+        // A worker made from a blob inherits the page's content security policy; one made from an address would need
+        // the server to send it again.
+        let loader = Url::new_with_base("worker.js", &window().location().href().map_err(explain)?).map_err(explain)?;
+        let script = format!("import {:?};", loader.href());
+        let script = ObjectUrl::from(gloo::file::Blob::new_with_options(script.as_str(), Some("text/javascript")));
+        let worker = web_sys::Worker::new_with_options(&script, &options).map_err(explain)?;
+        let (sender, replies) = unbounded();
+        let listeners = ["message", "error"].map(|kind| {
+            let sender = sender.clone();
+            EventListener::new(&worker, kind, move |event| {
+                let reply = match (event.dyn_ref::<MessageEvent>(), event.dyn_ref::<ErrorEvent>()) {
+                    (Some(message), _) => Ok(message.data().unchecked_into()),
+                    (_, Some(error)) => Err(format!("a part of the page stopped ({})", error.message())),
+                    _ => Err("a part of the page could not be loaded; check the connection".into()),
+                };
+                sender.unbounded_send(reply).expect("a thread's listeners die with it");
+            })
+        });
+        Ok(Self { worker, replies, _listeners: listeners, _script: script })
+    }
+}
+
+impl Drop for Thread {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}

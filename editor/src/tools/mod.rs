@@ -1,0 +1,159 @@
+//! Each tool is a small state machine, which lives for one gesture and never touches the document itself.
+
+mod brush;
+mod fill;
+mod live_wire;
+mod polygon;
+mod reshape;
+mod trace;
+
+use limn_imaging::{Image, ImagePoint, Label, Mask, Side, Stroke};
+
+use crate::Document;
+use crate::region::Region;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Smart,
+    Brush,
+    Eraser,
+    Reshape,
+    Lasso,
+    Polygon,
+    LiveWire,
+    Ellipse,
+    Fill,
+    Pan,
+}
+
+impl Tool {
+    pub fn hint(self) -> &'static str {
+        match self {
+            Self::Smart => "Click or scribble where the outline is wrong.",
+            Self::Brush => "Drag to paint.",
+            Self::Eraser => "Drag to erase the selected label.",
+            Self::Reshape => "Drag the outline to where it should be.",
+            Self::Lasso => "Draw around an area.",
+            Self::Polygon => "Click the corners of an area.",
+            Self::LiveWire => "Click along a border, and the line follows it between clicks.",
+            Self::Ellipse => "Drag from corner to corner.",
+            Self::Fill => "Press on an even area, and drag outwards to take in more.",
+            Self::Pan => "Drag to move the image. Scroll or pinch to zoom.",
+        }
+    }
+
+    /// Whether the tool can both include and exclude.
+    pub fn has_sides(self) -> bool {
+        !matches!(self, Self::Brush | Self::Eraser | Self::Reshape | Self::Pan)
+    }
+
+    pub fn has_size(self) -> bool {
+        matches!(self, Self::Brush | Self::Eraser)
+    }
+
+    pub(crate) fn begin(self, contact: Contact) -> Option<Box<dyn Gesture>> {
+        Some(match self {
+            Self::Smart => Box::new(trace::Trace::new(trace::Shape::Scribble, contact)),
+            Self::Lasso => Box::new(trace::Trace::new(trace::Shape::Lasso, contact)),
+            Self::Ellipse => Box::new(trace::Trace::new(trace::Shape::Ellipse, contact)),
+            Self::Brush | Self::Eraser => Box::new(brush::Brush { last: contact }),
+            Self::Reshape => Box::new(reshape::Reshape { from: contact.at }),
+            Self::Polygon | Self::LiveWire => Box::new(polygon::Polygon::new(contact.side, self == Self::LiveWire)),
+            Self::Fill => Box::new(fill::Fill { seed: contact }),
+            Self::Pan => return None,
+        })
+    }
+}
+
+/// A line to draw over the mask, with handles on it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guide {
+    pub side: Side,
+    pub line: Vec<ImagePoint>,
+    pub handles: Vec<ImagePoint>,
+}
+
+impl From<&Stroke> for Guide {
+    fn from(stroke: &Stroke) -> Self {
+        Self {
+            side: stroke.side,
+            line: stroke.points.clone(),
+            handles: stroke.points.iter().take(1).copied().collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contact {
+    pub at: ImagePoint,
+    pub side: Side,
+    /// The share of the brush's size to use.
+    pub weight: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Event {
+    Press(Contact),
+    Drag(Contact),
+    Hover(Contact),
+    Release,
+    /// The press was not meant.
+    Withdraw,
+    Undo,
+    Confirm,
+}
+
+pub(crate) enum Step {
+    Continue,
+    Draft(Mask),
+    Finish(Mask),
+    /// Finish by giving a stroke to the model.
+    Ask(Stroke),
+    Abandon,
+}
+
+pub(crate) struct Scene<'a> {
+    pub document: &'a Document,
+    /// The gesture's last draft, or else the document's mask.
+    pub shown: &'a Mask,
+    pub preview: &'a Image,
+    pub label: Label,
+    /// Screen pixels per image pixel.
+    pub scale: f32,
+    pub brush: f32,
+}
+
+impl Scene<'_> {
+    /// The document's mask with a region added to the selected label, or taken from it.
+    fn with(&self, side: Side, region: &Region) -> Mask {
+        self.document.painted(&self.document.mask, self.label, side, region)
+    }
+
+    /// How a gesture that keeps a draft takes the events that are not its own.
+    fn end_draft(&self, event: Event) -> Step {
+        match event {
+            Event::Release => Step::Finish(self.shown.clone()),
+            Event::Withdraw | Event::Undo => Step::Abandon,
+            _ => Step::Continue,
+        }
+    }
+
+    fn on_screen(&self, from: ImagePoint, to: ImagePoint) -> f32 {
+        from.distance(to) * self.scale
+    }
+}
+
+/// How far a hand may wander, in screen pixels, in what it means as a click.
+const SLOP: f32 = 6.0;
+
+pub(crate) trait Gesture {
+    fn handle(&mut self, event: Event, scene: &Scene) -> Step;
+
+    fn guide(&self) -> Option<Guide> {
+        None
+    }
+
+    fn hint(&self) -> Option<&'static str> {
+        None
+    }
+}
