@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+
+export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+export const median = (values) => quantile(values, 0.5);
+
+export async function repeat(count, measure) {
+  const results = [];
+  for (let round = 0; round < count; round++) results.push(await measure(round));
+  return results;
+}
+
+/** Prints rows of equal keys as a Markdown table. */
+export function table(rows) {
+  const cell = (value) => (typeof value === "number" ? value.toFixed(value < 20 ? 1 : 0) : value);
+  const lines = [
+    Object.keys(rows[0]),
+    Object.keys(rows[0]).map(() => "---"),
+    ...rows.map((row) => Object.values(row).map(cell)),
+  ];
+  console.log(`\n${lines.map((line) => `| ${line.join(" | ")} |`).join("\n")}`);
+}
+
+/** The megabytes that the largest tab holds, with its workers and bitmaps but without the browser's own code. */
+export async function tabMemory(browser) {
+  if (process.platform !== "linux") return "measured on Linux only";
+  const session = await browser.newBrowserCDPSession();
+  const tabs = (await session.send("SystemInfo.getProcessInfo")).processInfo.filter(({ type }) => type === "renderer");
+  await session.detach();
+  const held = ({ id }) => [...readFileSync(`/proc/${id}/status`, "utf8").matchAll(/^Rss(?:Anon|Shmem):\s*(\d+)/gm)];
+  return Math.max(...tabs.map((tab) => held(tab).reduce((sum, [, kibibytes]) => sum + (kibibytes * 1024) / 1e6, 0)));
+}

@@ -1,0 +1,89 @@
+// Tools, keys and the view, with a mouse. The editor's own tests cover each tool in depth.
+import { dice } from "./support/masks.js";
+import { SAMPLE, expect, test } from "./support/test.js";
+
+test.beforeEach(async ({ limn }) => {
+  await limn.visit();
+  await limn.sample();
+});
+
+test("brush, eraser, undo and redo", async ({ limn, page }) => {
+  const automatic = await limn.mask();
+  await limn.paint(SAMPLE, [50, 50], [200, 120]);
+  const painted = await limn.mask();
+  expect([painted.at(125, 85), painted.values]).toEqual([255, [0, 255]]);
+  await page.keyboard.press("e");
+  await limn.drag(SAMPLE, [[480, 360]]);
+  expect((await limn.mask()).at(480, 360)).toBe(0);
+
+  await page.keyboard.press("Control+z");
+  await limn.button("Undo").click();
+  expect(dice(await limn.mask(), automatic)).toBe(1);
+  await expect(limn.button("Undo")).toBeDisabled();
+  await page.keyboard.press("Control+Shift+z");
+  expect(dice(await limn.mask(), painted)).toBe(1);
+  await page.keyboard.press("Control+y");
+  expect((await limn.mask()).at(480, 360)).toBe(0);
+});
+
+test("the wheel zooms about the pointer, Space pans, and paint follows both", async ({ limn, page }) => {
+  const [x, y] = await limn.place(SAMPLE, 100, 100);
+  const zoom = page.locator(".zoom");
+  const fitted = await zoom.textContent();
+  await page.mouse.move(x, y);
+  await page.mouse.wheel(0, -600);
+  await expect(zoom).not.toHaveText(fitted);
+  await page.keyboard.down("Space");
+  await page.mouse.down();
+  await page.mouse.move(x + 300, y + 200);
+  await page.mouse.up();
+  await page.keyboard.up("Space");
+  await page.keyboard.press("b");
+  await page.mouse.click(x + 300, y + 200);
+  const mask = await limn.mask();
+  expect([mask.at(100, 100), mask.at(120, 100)]).toEqual([255, 0]);
+  await page.keyboard.press("0");
+  await expect(zoom).toHaveText(fitted);
+});
+
+test("the tint has the chosen opacity, and H hides the mask", async ({ limn, page }) => {
+  await page.getByLabel("Tint opacity").fill("0.6");
+  expect((await limn.colourAt(1, await limn.place(SAMPLE, 480, 360)))[3]).toBe(153);
+  expect((await limn.colourAt(1, await limn.place(SAMPLE, 50, 50)))[3]).toBe(0);
+  await page.keyboard.press("h");
+  await expect(limn.viewport.locator("canvas").nth(1)).toBeHidden();
+});
+
+test("Enter closes a polygon, Escape drops one, and a second label exports as its number", async ({ limn, page }) => {
+  await limn.button("Add label").click();
+  await page.getByLabel("Name of label 2").fill("<b>bed</b>");
+  await page.keyboard.press("Enter");
+  await limn.button("Polygon").click();
+  for (const [left, key] of [
+    [700, "Escape"],
+    [40, "Enter"],
+  ]) {
+    for (const corner of [
+      [left, 40],
+      [left + 150, 40],
+      [left, 190],
+    ])
+      await limn.drag(SAMPLE, [corner]);
+    await page.keyboard.press(key);
+  }
+  const mask = await limn.mask();
+  expect([mask.at(70, 70), mask.at(730, 70), mask.at(480, 360)]).toEqual([2, 0, 1]);
+  await expect(page.getByLabel("Name of label 2")).toHaveValue("<b>bed</b>");
+  await expect(limn.status).toHaveText("Corrected");
+});
+
+test("the threshold and the whole-mask buttons change the mask", async ({ limn, page }) => {
+  const { area } = await limn.mask();
+  await page.getByLabel("Threshold").fill("0.9");
+  const tight = await limn.mask();
+  expect(tight.area).toBeLessThan(area);
+  await limn.button("Grow").click();
+  expect((await limn.mask()).area).toBeGreaterThan(tight.area);
+  await limn.button("Clear").click();
+  expect((await limn.mask()).area).toBe(0);
+});

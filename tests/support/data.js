@@ -1,0 +1,12 @@
+import { join } from "node:path";
+
+export const shared = process.env.LIMN_TEST_DATA;
+
+const picture = (set, name) => join(shared ?? "", "data", set, "images", `${name}.jpg`);
+
+export const skin = picture("isic2017", "ISIC_0000000");
+export const otherSkin = picture("isic2017", "ISIC_0000001");
+export const breast = picture("busi", "benign_007");
+export const twelveMegapixels = picture("isic2017_full_size", "ISIC_0014428");
+export const photo = (name) => join(shared ?? "", "formats", "photo", name);
+export const truthOf = (image) => image.replace(/images(.)([^/\\]+)\.jpg$/, "masks$1$2.png");

@@ -1,0 +1,127 @@
+import { readFileSync } from "node:fs";
+import { readMask } from "./masks.js";
+
+/** The page, as a user works it. */
+export class Limn {
+  constructor(page, site) {
+    this.page = page;
+    this.site = site;
+    this.viewport = page.getByRole("img", { name: "Image", exact: true });
+    this.status = page.getByRole("status");
+    this.alert = page.getByRole("alert");
+    this.cases = page.getByRole("navigation", { name: "Cases" });
+  }
+
+  async visit(query = "") {
+    await this.page.goto(this.site.url + query);
+    await this.page.getByLabel("Open files").waitFor();
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  pick(files) {
+    return this.page.getByLabel("Open files").setInputFiles(files);
+  }
+
+  /** Does something, and gives the detail of the `limn:mask` mark that follows. */
+  async result(action) {
+    const before = await this.page.evaluate(() => performance.getEntriesByName("limn:mask").length);
+    await action();
+    const next = (index) => performance.getEntriesByName("limn:mask")[index]?.detail;
+    return (await this.page.waitForFunction(next, before, { timeout: 240_000 })).jsonValue();
+  }
+
+  open(files) {
+    return this.result(() => this.pick(files));
+  }
+
+  sample(name = "Synthetic mole") {
+    return this.result(() => this.button(name).click());
+  }
+
+  /** Waits until a picture is on screen, with or without its mask. */
+  async shown() {
+    await this.button("Fit to window").and(this.page.locator(":enabled")).waitFor();
+  }
+
+  async download(name) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(name).click()]);
+    return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+  }
+
+  async mask() {
+    return readMask((await this.download("Export mask")).bytes);
+  }
+
+  /** Where on the screen the centre of a pixel is, while an image of this size fits the window. */
+  async place({ width, height }, x, y) {
+    const box = await this.viewport.boundingBox();
+    const scale = Math.min((box.width - 24) / width, (box.height - 24) / height);
+    return [
+      box.x + box.width / 2 + (x + 0.5 - width / 2) * scale,
+      box.y + box.height / 2 + (y + 0.5 - height / 2) * scale,
+    ];
+  }
+
+  /** Presses the mouse on the first pixel, and drags it through the rest. */
+  async drag(size, pixels, button = "left") {
+    const [first, ...rest] = await Promise.all(pixels.map(([x, y]) => this.place(size, x, y)));
+    await this.page.mouse.move(...first);
+    await this.page.mouse.down({ button });
+    for (const place of rest) await this.page.mouse.move(...place, { steps: 4 });
+    await this.page.mouse.up({ button });
+  }
+
+  async paint(size, ...pixels) {
+    await this.page.keyboard.press("b");
+    await this.drag(size, pixels);
+  }
+
+  /** Red, green, blue and alpha of the picture (layer 0) or the mask (layer 1) at a place on the screen. */
+  colourAt(layer, place) {
+    return this.viewport
+      .locator("canvas")
+      .nth(layer)
+      .evaluate((canvas, [x, y]) => {
+        const { left, top } = canvas.getBoundingClientRect();
+        return [
+          ...canvas.getContext("2d").getImageData((x - left) * devicePixelRatio, (y - top) * devicePixelRatio, 1, 1)
+            .data,
+        ];
+      }, place);
+  }
+
+  async worker(name) {
+    for (const worker of this.page.workers()) {
+      if ((await worker.evaluate(() => self.name)) === name) return worker;
+    }
+    throw new Error(`there is no worker named ${name}`);
+  }
+
+  /**
+   * Replaces the findings of the engine's next suggestions, for states that no image is sure to reach with every set
+   * of weights. A finding is "unsupported", or a confidence, which is doubtful under a half.
+   */
+  async dictateFindings(findings) {
+    const engine = await this.worker("engine-cpu");
+    await engine.evaluate((queue) => {
+      const post = postMessage;
+      self.postMessage = ([bytes]) => {
+        // In postcard's layout: Ok, the task's length and letters, the finding's variant and its fields.
+        const [next, start] = [queue.shift(), 2 + bytes[1]];
+        if (next === undefined) return post([bytes]);
+        const finding =
+          next === "unsupported" ? [2] : [0, ...new Uint8Array(Float32Array.of(next).buffer), Number(next < 0.5)];
+        const rest = bytes.subarray(start + (bytes[start] === 0 ? 6 : 1));
+        return post([new Uint8Array([...bytes.subarray(0, start), ...finding, ...rest])]);
+      };
+    }, findings);
+  }
+
+  /** Runs `code` in a worker before its module loads. */
+  prepareWorker(name, code) {
+    this.site.rewrite("worker.js", (source) => `if (self.name === "${name}") (${code})();\n${source}`);
+  }
+}
