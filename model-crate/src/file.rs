@@ -131,3 +131,45 @@ fn write_arrays(arrays: &Arrays, precision: Precision, card: &Card) -> Vec<u8> {
         .map(|(name, dtype, shape, bytes)| (name, TensorView::new(*dtype, shape.clone(), bytes).expect(fits)));
     safetensors::serialize(views, Some(metadata(card))).expect(fits)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Architecture, UNeXtConfig};
+
+    fn file() -> ModelFile {
+        // Rows of very different sizes, which one step for the whole tensor could not hold.
+        let values = (0..4096).map(|index| (index as f32).sin() * 10f32.powi(index / 1024 - 2)).collect();
+        let card = Card::new("test", Architecture::UNeXt(UNeXtConfig::SMALL), vec!["skin".into()], 1);
+        ModelFile { card, arrays: Arrays::from([("kernel".into(), Array { shape: vec![4, 1024], values })]) }
+    }
+
+    #[test]
+    fn each_precision_keeps_every_row_to_its_own_scale() {
+        for (precision, bytes, tolerance) in
+            [(Precision::Bits32, 4, 0.0), (Precision::Bits16, 2, 0.0005), (Precision::Bits8, 1, 0.004)]
+        {
+            let stored = file().to_bytes(precision);
+            assert!(stored.len() < 4096 * bytes + 1024);
+            let read = ModelFile::from_bytes(&stored).unwrap();
+            assert_eq!((&read.card, read.arrays.len()), (&file().card, 1));
+            for (index, (a, b)) in (0..).zip(read.arrays["kernel"].values.iter().zip(&file().arrays["kernel"].values)) {
+                assert!((a - b).abs() <= tolerance * 10f32.powi(index / 1024 - 2), "{precision:?} at {index}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_cut_file_a_newer_one_and_an_impossible_card_are_refused() {
+        let bytes = file().to_bytes(Precision::Bits8);
+        assert!(matches!(ModelFile::from_bytes(&bytes[..bytes.len() - 1]), Err(Error::Container(_))));
+
+        let newer = HashMap::from([(FORMAT_KEY.to_string(), "2".to_string())]);
+        let newer = safetensors::serialize(SafeTensors::deserialize(&bytes).unwrap().iter(), Some(newer)).unwrap();
+        assert!(matches!(ModelFile::from_bytes(&newer), Err(Error::NewerFormat(_))));
+
+        let mut card = file().card;
+        card.preprocessing.side = 100;
+        assert!(matches!(ModelFile::from_bytes(&ModelFile::replace_card(&bytes, &card).unwrap()), Err(Error::Card(_))));
+    }
+}

@@ -60,3 +60,18 @@ fn a_broken_data_set_is_explained() {
         assert_fails(work.path(), &["eval", "."], message);
     }
 }
+
+#[test]
+fn the_default_model_is_a_small_download() {
+    let mut compressed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    std::io::copy(&mut std::fs::File::open(shipped().join("limn.safetensors")).unwrap(), &mut compressed).unwrap();
+    assert!(compressed.finish().unwrap().len() <= 3_500_000);
+}
+
+#[test]
+fn endoscopy_is_turned_away_and_other_clinics_are_not() {
+    let Some(shared) = shared() else { return };
+    let turned_away = |data| scores(&shared.join("data"), &[data])["turned_away"].as_u64().unwrap();
+    assert!(turned_away("kvasir_seg") >= 90, "of 100");
+    assert!(turned_away("ham10000") + turned_away("bus_uclm") <= 15, "of 752");
+}

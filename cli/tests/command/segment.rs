@@ -91,3 +91,25 @@ fn a_wrong_option_says_what_would_be_right() {
         assert_fails(work.path(), &[&["segment", "x.png", "--out", "out"], options].concat(), message);
     }
 }
+
+#[test]
+fn blank_and_everyday_pictures_get_an_empty_mask_and_a_line_until_a_task_is_given() {
+    let (Some(shared), work) = (shared(), tempdir().unwrap()) else { return };
+    for level in [0, 128, 255] {
+        write(
+            work.path().join(format!("in/{level}.png")),
+            limn_formats::encode_mask(&Mask::from_fn(Size::square(300), |_, _| level), 255),
+        );
+    }
+    for name in ["exif_orientation_1.jpg", "progressive.jpg", "gray.jpg", "rgb24.bmp", "lossless.webp"] {
+        write(work.path().join("in").join(name), std::fs::read(shared.join("formats/photo").join(name)).unwrap());
+    }
+    let refusals = |options: &[&str]| {
+        succeed(work.path(), &[&["segment", "in", "--out", "out"], options].concat())
+            .matches("not a supported kind")
+            .count()
+    };
+    assert_eq!(refusals(&[]), 8);
+    assert!(read_mask(work.path().join("out/progressive_mask.png")).is_empty());
+    assert_eq!(refusals(&["--task", "skin"]), 0);
+}

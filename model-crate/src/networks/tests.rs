@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use limn_imaging::{Image, Size};
 use serde_json::Value;
 
 use super::*;
 use crate::engine::{read, test_engines};
 use crate::file::read_arrays;
-use crate::ops::INPUT_GROUP;
+use crate::ops::{INPUT_GROUP, MULTIPLY_ADDS};
 use crate::weights::{Folded, flat_tensor};
-use crate::{Array, Arrays};
+use crate::{Array, Arrays, Engine, Model};
 
 /// The fixtures' rule for making a tensor from its name: FNV-1a, then SplitMix64.
 fn filled(entry: &Value) -> Array {
@@ -58,4 +59,18 @@ fn unext_matches_its_authors() {
 #[test]
 fn unext_s_matches_its_authors() {
     assert_parity("unext_s", UNeXtConfig::SMALL);
+}
+
+#[test]
+fn the_default_model_takes_less_arithmetic_than_unext() {
+    const UNEXT: usize = 562_003_968;
+    let file = std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../public/models/limn.safetensors")).unwrap();
+    let model = Model::load(&file, &Engine::cpu()).unwrap();
+    let Architecture::Limn(config) = &model.card().architecture else { panic!("another network") };
+    // Attention's two products are all the arithmetic that is not a convolution.
+    let attention = 2 * (model.card().preprocessing.side as usize / 32).pow(4) * config.widths[2];
+    MULTIPLY_ADDS.set(attention);
+    pollster::block_on(model.analyse(&Image::from_fn(Size::square(8), |_, _| [0; 3]), None)).unwrap();
+    println!("{} multiply-adds", MULTIPLY_ADDS.get());
+    assert!((UNEXT / 2..UNEXT).contains(&MULTIPLY_ADDS.get()));
 }
