@@ -68,6 +68,32 @@ impl Logits {
         Self { grid, planes: vec![plane] }
     }
 
+    /// Lowers to below zero all of each label but its largest connected region.
+    pub fn keep_largest_region(&mut self) {
+        let (width, area) = (self.grid.width as usize, self.grid.area());
+        for plane in &mut self.planes {
+            let mut largest = Vec::new();
+            for start in 0..area {
+                if plane[start] <= 0.0 {
+                    continue;
+                }
+                let (mut region, mut waiting) = (Vec::new(), vec![start]);
+                while let Some(cell) = waiting.pop() {
+                    if plane.get(cell).is_some_and(|&value| value > 0.0) {
+                        plane[cell] *= -1.0;
+                        region.push(cell);
+                        let sides =
+                            [(cell % width > 0).then(|| cell - 1), (cell % width + 1 < width).then_some(cell + 1)];
+                        waiting
+                            .extend(sides.into_iter().chain([cell.checked_sub(width), Some(cell + width)]).flatten());
+                    }
+                }
+                largest = std::cmp::max_by_key(region, largest, Vec::len);
+            }
+            largest.into_iter().for_each(|cell| plane[cell] *= -1.0);
+        }
+    }
+
     /// The first label's region as an ellipse, if it is close to one and the frame does not cut it off.
     pub fn to_ellipse(&self) -> Option<Self> {
         const LEAST_DICE: f64 = 0.9;
@@ -219,6 +245,13 @@ mod tests {
         assert_eq!(fit(ellipse(30.0, 0.0)), None, "cut off by the frame");
         assert_eq!(fit(shape(&|x, y| (40.0..80.0).contains(&(x - 128.0).hypot(y - 128.0)))), None, "a ring");
         assert_eq!(fit(shape(&|_, _| false)), None);
+    }
+
+    #[test]
+    fn the_largest_region_stays_and_none_joins_round_the_edge() {
+        let mut logits = Logits::new(Size::new(4, 2), 1, &[-1.0, -1.0, 2.0, 3.0, 5.0, -1.0, -1.0, 4.0]).unwrap();
+        logits.keep_largest_region();
+        assert_eq!(logits.planes()[0], [-1.0, -1.0, 2.0, 3.0, -5.0, -1.0, -1.0, 4.0]);
     }
 
     #[test]

@@ -15,6 +15,9 @@ pub struct Card {
     #[serde(default)]
     pub preprocessing: Preprocessing,
     pub tasks: Vec<String>,
+    /// The tasks whose images are each of one thing, as dermoscopy's are. The automatic mask keeps its largest region.
+    #[serde(default)]
+    pub single_region_tasks: Vec<String>,
     /// The tasks whose outline is an ellipse by convention, as a fetal head's is. One is fitted to the automatic mask.
     #[serde(default)]
     pub elliptical_tasks: Vec<String>,
@@ -112,6 +115,7 @@ impl Card {
             architecture,
             preprocessing: Preprocessing::default(),
             tasks,
+            single_region_tasks: Vec::new(),
             elliptical_tasks: Vec::new(),
             labels: Self::default_labels(labels),
             doubtful_below: 0.0,

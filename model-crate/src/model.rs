@@ -65,9 +65,7 @@ impl Model {
         };
         let task = self.card.tasks[task].clone();
         let logits = match finding {
-            Finding::Outlined { .. } => {
-                self.card.elliptical_tasks.contains(&task).then(|| logits.to_ellipse()).flatten().unwrap_or(logits)
-            }
+            Finding::Outlined { .. } => self.conventional(logits, &task),
             // The first click must start from what the user sees, or it would bring a hidden outline along.
             Finding::NothingFound | Finding::Unsupported => {
                 Logits::from_mask(&Mask::empty(logits.grid()), 1, logits.grid())
@@ -90,6 +88,14 @@ impl Model {
             prompt::draw(prompt, &Logits::from_mask(&previous.to_mask(self.card.input_size()), 1, grid), grid)
         };
         Ok(self.decode(&analysis.features, Some(self.upload(drawn, grid))).await?.0)
+    }
+
+    /// The outline in the form that is usual for the task.
+    fn conventional(&self, mut logits: Logits, task: &String) -> Logits {
+        if self.card.single_region_tasks.contains(task) {
+            logits.keep_largest_region();
+        }
+        self.card.elliptical_tasks.contains(task).then(|| logits.to_ellipse()).flatten().unwrap_or(logits)
     }
 
     pub(crate) fn encode(&self, image: &Image) -> Features {
