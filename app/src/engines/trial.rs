@@ -1,49 +1,76 @@
 //! The self-test. A browser that rejects a shader only logs it, and the output is then whatever the buffer held
 //! before, so the GPU must match the CPU on two different inputs, through every part of the network.
 
+use std::mem::discriminant;
+
 use limn_imaging::{Image, ImagePoint, Logits, Prompt, Side, Size, Stroke, Suggestion};
 use limn_protocol::engine::{Loaded, Request, Subject, Timed};
+use serde::de::DeserializeOwned;
 
 use crate::worker::Worker;
 
 /// Rounding differs between devices by far less than this, and two different inputs by far more.
 const TOLERANCE: f32 = 0.05;
 
+/// Where a spot lies, its colour and the ground's: one like a mole, and one like a mass in a scan.
+const PROBES: [(f32, [u8; 3], [u8; 3]); 2] = [(0.55, [90, 55, 40], [215, 175, 160]), (0.4, [15; 3], [130; 3])];
+
 /// Whether `gpu` is the faster; an error if it is wrong.
 pub async fn run(cpu: &Worker, gpu: &Worker, file: &str, load: Request, loaded: &Loaded) -> Result<bool, String> {
     gpu.ask::<Loaded>(&load).await?;
-    let mut faster = false;
-    for share in [0.35, 0.6] {
-        let size = loaded.input_size;
+    let (size, mut faster, mut answers) = (loaded.input_size, false, Vec::new());
+    for (share, inside, outside) in PROBES {
         let centre = ImagePoint::new(share * size.width as f32, share * size.height as f32);
-        let subject = Subject { file: file.into(), image: spot(size, centre), task: loaded.tasks.first().cloned() };
-
-        let analyse = Request::Analyse { subject: subject.clone(), keep: loaded.takes_clicks };
-        let (found, expected): (Timed<Suggestion>, Timed<Suggestion>) =
-            (gpu.ask(&analyse).await?, cpu.ask(&analyse).await?);
-        compare(&expected.value.logits, &found.value.logits)?;
-        // The first round also compiles shaders, so the second decides.
-        faster = found.milliseconds < expected.milliseconds;
+        let mut subject = Subject { file: file.into(), image: spot(size, centre, inside, outside), task: None };
+        let mut analyse = async |subject: &Subject| {
+            let request = Request::Analyse { subject: subject.clone(), keep: subject.task.is_some() };
+            let [expected, found] = ask_both::<Suggestion>(cpu, gpu, &request).await?;
+            // The first round also compiles shaders, so the last decides.
+            faster = found.milliseconds < expected.milliseconds;
+            let (expected, found) = (expected.value, found.value);
+            let same_verdict =
+                expected.task == found.task && discriminant(&expected.finding) == discriminant(&found.finding);
+            check(same_verdict && agree(&expected.logits, &found.logits)).map(|()| expected)
+        };
+        // Left to guess, the model may turn the picture away and show no logits, so it is also told the task.
+        subject.task =
+            Some(if loaded.tasks.len() > 1 { analyse(&subject).await?.task } else { loaded.tasks[0].clone() });
+        let mut answer = analyse(&subject).await?.logits;
 
         if loaded.takes_clicks {
             let prompt = Prompt { size, strokes: vec![Stroke::click(Side::Include, centre)] };
-            let refine = Request::Refine { subject, prompt, previous: expected.value.logits };
-            let (found, expected): (Timed<Logits>, Timed<Logits>) = (gpu.ask(&refine).await?, cpu.ask(&refine).await?);
-            compare(&expected.value, &found.value)?;
+            let [expected, found] = ask_both(cpu, gpu, &Request::Refine { subject, prompt, previous: answer }).await?;
+            check(agree(&expected.value, &found.value))?;
+            answer = expected.value;
         }
+        answers.push(answer);
     }
-    Ok(faster)
+    // Stale output would pass a test whose two right answers are the same.
+    if agree(&answers[0], &answers[1]) {
+        Err("the model finds nothing in the test pictures".into())
+    } else {
+        Ok(faster)
+    }
 }
 
-fn spot(size: Size, centre: ImagePoint) -> Image {
+async fn ask_both<T: DeserializeOwned>(cpu: &Worker, gpu: &Worker, request: &Request) -> Result<[Timed<T>; 2], String> {
+    // One after the other, so that neither slows the other down.
+    let found = gpu.ask(request).await?;
+    Ok([cpu.ask(request).await?, found])
+}
+
+fn spot(size: Size, centre: ImagePoint, inside: [u8; 3], outside: [u8; 3]) -> Image {
     Image::from_fn(size, |x, y| {
-        let inside = ImagePoint::centre_of(x, y).distance(centre) < centre.x / 2.0;
-        if inside { [90, 55, 40] } else { [215, 175, 160] }.map(|channel| channel + ((x * 7 + y * 13) % 17) as u8)
+        let colour = if ImagePoint::centre_of(x, y).distance(centre) < centre.x / 2.0 { inside } else { outside };
+        colour.map(|channel| channel + ((x * 7 + y * 13) % 17) as u8)
     })
 }
 
-fn compare(expected: &Logits, found: &Logits) -> Result<(), String> {
+fn agree(expected: &Logits, found: &Logits) -> bool {
     let mut pairs = expected.planes().iter().flatten().zip(found.planes().iter().flatten());
-    let agree = expected.grid() == found.grid() && pairs.all(|(a, b)| (a - b).abs() <= TOLERANCE * (1.0 + a.abs()));
-    if agree { Ok(()) } else { Err("its answer differs from the CPU's".into()) }
+    expected.grid() == found.grid() && pairs.all(|(a, b)| (a - b).abs() <= TOLERANCE * (1.0 + a.abs()))
+}
+
+fn check(agreed: bool) -> Result<(), String> {
+    if agreed { Ok(()) } else { Err("its answer differs from the CPU's".into()) }
 }
