@@ -54,6 +54,18 @@ test("the tint has the chosen opacity, and H hides the mask", async ({ limn, pag
   await expect(limn.viewport.locator("canvas").nth(1)).toBeHidden();
 });
 
+test("uncertainty glows on the border only", async ({ limn, page }) => {
+  const mask = await limn.mask();
+  const border = mask.data.indexOf(255, 360 * mask.width) - 360 * mask.width;
+  const places = [await limn.place(SAMPLE, border, 360), await limn.place(SAMPLE, 30, 360)];
+  const blues = () => Promise.all(places.map(async (place) => (await limn.colourAt(0, place))[2]));
+  const plain = await blues();
+  await page.keyboard.press("u");
+  const glowing = await blues();
+  expect(plain[0] - glowing[0]).toBeGreaterThan(20);
+  expect(plain[1] - glowing[1]).toBeLessThan(8);
+});
+
 test("Enter closes a polygon, Escape drops one, and a second label exports as its number", async ({ limn, page }) => {
   await limn.button("Add label").click();
   await page.getByLabel("Name of label 2").fill("<b>bed</b>");

@@ -1,4 +1,5 @@
 // Fingers and pens, sent as the browser's own input events.
+import sharp from "sharp";
 import { dice } from "./support/masks.js";
 import { SAMPLE, expect, test } from "./support/test.js";
 
@@ -33,6 +34,22 @@ for (const deviceScaleFactor of [2, 1.25]) {
     });
   });
 }
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
+
+  test("“Take a photograph” asks for the camera, and Open for files again afterwards", async ({ limn, page }) => {
+    await limn.visit();
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), limn.button("Take a photograph").tap()]);
+    await expect(page.getByLabel("Open files")).toHaveAttribute("capture", "environment");
+    const buffer = await sharp({ create: { ...SAMPLE, channels: 3, background: "tan" } })
+      .jpeg()
+      .toBuffer();
+    await limn.result(() => chooser.setFiles({ name: "image.jpg", mimeType: "image/jpeg", buffer }));
+    expect(await limn.mask()).toMatchObject(SAMPLE);
+    await expect(page.getByLabel("Open files")).not.toHaveAttribute("capture");
+  });
+});
 
 test.describe("with a pen", () => {
   test.use({ hasTouch: true });

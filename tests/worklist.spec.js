@@ -35,8 +35,12 @@ test("a dropped folder is outlined in the background, and files of one name get 
   await expect(limn.cases.locator("img")).toHaveCount(2);
   await expect(limn.alert).toBeHidden();
 
+  await limn.result(() => page.keyboard.press("Enter"));
+  await page.keyboard.press("Enter");
+  await expect(limn.status).toContainText("Every case is accepted");
+  const masks = unzipSync((await limn.download("Export them all")).bytes);
   await page.getByText("Your work").click();
-  const masks = unzipSync((await limn.download("Export all masks")).bytes);
+  expect(unzipSync((await limn.download("Export all masks")).bytes)).toEqual(masks);
   for (const [name, image] of Object.entries(images)) {
     expect(dice(await readMask(masks[`visit/${name}_mask.png`]), await commandMask(image))).toBeGreaterThanOrEqual(
       0.995,
@@ -54,6 +58,7 @@ test("Enter accepts and moves on, and a project brings everything back on anothe
   );
   await limn.result(() => page.keyboard.press("Enter"));
   await expect(limn.cases).toContainText("1 of 3 accepted");
+  await expect(page.getByText("2 / 3")).toBeVisible();
   await limn.paint(await limn.mask(), [10, 10]);
   const corrected = await limn.mask();
   await allOutlined(limn);

@@ -198,12 +198,11 @@ impl App {
     }
 
     pub fn is_enabled(self, command: Command) -> bool {
-        let place = || self.cases.read().iter().position(|&case| Some(case) == self.current.get());
         match command {
             Command::Open | Command::Help => true,
             Command::Use(Tool::Smart) => self.takes_clicks.get(),
-            Command::PreviousCase => place().is_some_and(|place| place > 0),
-            Command::NextCase => place().is_some_and(|place| place + 1 < self.cases.read().len()),
+            Command::PreviousCase => self.place().is_some_and(|place| place > 0),
+            Command::NextCase => self.place().is_some_and(|place| place + 1 < self.cases.read().len()),
             Command::Undo => self.read(Editor::can_undo) == Some(true),
             Command::Redo => self.read(Editor::can_redo) == Some(true),
             Command::ShowUncertainty => self.read(|editor| editor.document().logits().is_some()) == Some(true),

@@ -31,10 +31,20 @@ impl App {
         self.cases.read().len() > 1
     }
 
+    /// Where the open case is in the list.
+    pub fn place(self) -> Option<usize> {
+        let current = self.current.get()?;
+        self.cases.read().iter().position(|&case| case == current)
+    }
+
+    pub fn count(self, status: Status) -> usize {
+        self.cases.read().iter().filter(|case| case.record.read().status == status).count()
+    }
+
     pub fn select(self, case: Case) {
         if self.current.get_untracked() != Some(case) {
             self.edit(Editor::cancel);
-            self.controls.write().release();
+            self.controls.write().start_afresh();
             // Nobody should accept a mask because they forgot that it was hidden.
             self.look.write().mask_hidden = false;
             self.current.set(Some(case));
@@ -44,9 +54,8 @@ impl App {
     }
 
     pub fn step(self, step: isize) {
-        let cases = self.cases.get_untracked();
-        let place = cases.iter().position(|&case| Some(case) == self.current.get_untracked());
-        if let Some(&case) = place.and_then(|place| cases.get(place.checked_add_signed(step)?)) {
+        let place = untrack(|| self.place()).and_then(|place| place.checked_add_signed(step));
+        if let Some(case) = place.and_then(|place| self.cases.read_untracked().get(place).copied()) {
             self.select(case);
         }
     }
@@ -62,7 +71,7 @@ impl App {
     /// The first such case after the open one, going round.
     pub fn next_case(self, wanted: impl Fn(Case) -> bool) -> Option<Case> {
         let (cases, current) = (self.cases.read_untracked(), self.current.get_untracked());
-        let (before, after) = cases.split_at(cases.iter().position(|&case| Some(case) == current).unwrap_or(0));
+        let (before, after) = cases.split_at(untrack(|| self.place()).unwrap_or(0));
         after.iter().chain(before).copied().find(|&case| Some(case) != current && wanted(case))
     }
 

@@ -62,7 +62,7 @@ impl Editor {
         match self.label() {
             LabelStyle { locked: true, .. } => "This label is locked. Unlock it to edit it.",
             LabelStyle { visible: false, .. } => "This label is hidden. Show it to edit it.",
-            _ => self.gesture.as_ref().and_then(|gesture| gesture.hint()).unwrap_or(controls.tool.hint()),
+            _ => self.gesture.as_ref().and_then(|gesture| gesture.hint()).unwrap_or(controls.tool.hint(controls.side)),
         }
     }
 

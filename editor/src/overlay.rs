@@ -64,11 +64,14 @@ impl Overlay {
         let mut pixels = vec![[0; 4]; width * patch.down.len()];
         for (y, row) in pixels.chunks_mut(width).enumerate() {
             let from = |right: usize, below: usize| &labels[(y + below) * stride + right..][..width];
-            let (here, west, east) = (from(margin, margin), from(0, margin), from(2 * margin, margin));
-            let (north, south) = (from(margin, 0), from(margin, 2 * margin));
+            // The corners count too, or the outline would break into beads on a slope.
+            let (here, far) = (from(margin, margin), 2 * margin);
+            let around =
+                [(0, 0), (margin, 0), (far, 0), (0, margin), (far, margin), (0, far), (margin, far), (far, far)];
+            let around = around.map(|(right, below)| from(right, below));
             for x in (0..width).filter(|&x| here[x] != BACKGROUND) {
                 let label = here[x];
-                let edge = (label != west[x]) | (label != east[x]) | (label != north[x]) | (label != south[x]);
+                let edge = around.iter().fold(false, |edge, near| edge | (near[x] != label));
                 row[x] = colours[usize::from(edge)][usize::from(label)];
             }
         }

@@ -73,8 +73,9 @@ impl Controls {
         self.brush = (self.brush * factor).clamp(Self::BRUSH_RANGE.0, Self::BRUSH_RANGE.1);
     }
 
-    /// Lets go of every pointer, for when the image changes under them.
-    pub fn release(&mut self) {
+    /// For a new image: lets go of every pointer, and goes back to including, lest a first tap cut the lesion away.
+    pub fn start_afresh(&mut self) {
+        self.side = Side::Include;
         self.drawing = None;
         self.holding.clear();
     }

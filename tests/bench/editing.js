@@ -53,6 +53,9 @@ async function open(limn, page, path) {
 const sinceDispatch = (page) =>
   page.evaluate(() => performance.getEntriesByName("limn:mask").at(-1).startTime - window.dispatched);
 
+/** Browsers report only tasks of 50 ms or more, so 0 means that there was none. */
+const longestTask = (page) => page.evaluate(() => Math.max(0, ...window.longTasks));
+
 async function timed(page, type, action) {
   await page.evaluate(() => (window.handled.length = 0));
   await action();
@@ -77,13 +80,19 @@ async function edit(limn, page, size) {
   const brush = await timed(page, "pointermove", strokes);
   const undo = await timed(page, "keydown", () => repeat(10, () => page.keyboard.press("Control+z")));
   await page.getByLabel("Size").fill("180");
+  await repeat(29, async (label) => {
+    await page.keyboard.press("n");
+    await limn.drag(size, [at(0.05 + 0.03 * label, 0.1), at(0.05 + 0.03 * label, 0.9)]);
+  });
   const wide = await timed(page, "pointermove", strokes);
+  await page.waitForTimeout(1000);
   return {
     "Click to mask, ms": median(clicks),
     "Brush, 99th percentile, ms": quantile(brush, 0.99),
-    "180 px brush, ms": quantile(wide, 0.99),
+    "With a 180 px brush and 30 labels, ms": quantile(wide, 0.99),
     "Slowest undo, ms": Math.max(...undo),
     "Slowest whole-mask step, ms": Math.max(...operations),
+    "Longest task while editing and saving, ms": (await longestTask(page)) || "under 50",
   };
 }
 
@@ -96,7 +105,7 @@ export async function editPhotographs(browser, scratch) {
     const drops = await repeat(5, () =>
       withPage(browser, async (limn, page) => ({
         ms: await open(limn, page, path),
-        longest: await page.evaluate(() => Math.max(0, ...window.longTasks)),
+        longest: await longestTask(page),
       })),
     );
     const editing = await withPage(browser, async (limn, page) => {

@@ -19,16 +19,14 @@ pub fn list(app: App) -> AnyView {
     let (scroller, scrolled) = (NodeRef::<html::Div>::new(), RwSignal::new(0));
     let first = Memo::new(move |_| (scrolled.get() as usize / ROW_HEIGHT).saturating_sub(4));
     let in_sight = move || app.cases.read().iter().copied().skip(first.get()).take(ROWS).collect::<Vec<_>>();
-    let place = Memo::new(move |_| app.cases.read().iter().position(|&case| Some(case) == app.current.get()));
+    let place = Memo::new(move |_| app.place());
     Effect::new(move |_: Option<Option<()>>| {
         let (scroller, top) = (scroller.get()?, (place.get()? * ROW_HEIGHT) as i32);
         scroller
             .set_scroll_top(scroller.scroll_top().max(top + 2 * ROW_HEIGHT as i32 - scroller.client_height()).min(top));
         Some(())
     });
-    let count = move |status| {
-        Memo::new(move |_| app.cases.read().iter().filter(|case| case.record.read().status == status).count())
-    };
+    let count = move |status| Memo::new(move |_| app.count(status));
     let (accepted, new, total) = (count(Status::Accepted), count(Status::New), move || app.cases.read().len());
 
     let doubtful_first = RwSignal::new(false);

@@ -23,26 +23,35 @@ enum Tone {
 struct Line {
     tone: Tone,
     text: String,
-    /// The name of a button that runs the model again.
-    retry: Option<&'static str>,
+    /// A button's name, and what it does.
+    offer: Option<(&'static str, Offer)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Offer {
+    Outline,
+    ExportAll,
 }
 
 fn line(app: App, case: Case) -> Line {
-    let say = |tone, text: &str| Line { tone, text: text.into(), retry: None };
+    let say = |tone, text: &str| Line { tone, text: text.into(), offer: None };
     let (record, activity) = (case.record.read(), case.activity.get());
     match (activity, record.status, &record.source) {
         (Activity::Failed(cause), ..) => {
-            Line { retry: Some("Try again"), ..say(Tone::Warning, &format!("No outline: {cause}.")) }
+            Line { offer: Some(("Try again", Offer::Outline)), ..say(Tone::Warning, &format!("No outline: {cause}.")) }
         }
         _ if app.shown().is_none() => say(Tone::Busy, "Opening…"),
         (Activity::Outlining, ..) if app.engines().progress.read().is_some() => say(Tone::Busy, "Loading the model…"),
         (Activity::Outlining, Status::New | Status::Suggested, _) => say(Tone::Busy, "Outlining…"),
+        (_, Status::Accepted, _) if app.has_several() && app.count(Status::Accepted) == app.cases.read().len() => {
+            Line { offer: Some(("Export them all", Offer::ExportAll)), ..say(Tone::Done, "Every case is accepted.") }
+        }
         (_, Status::Accepted, _) => say(Tone::Done, "Accepted"),
         (Activity::NeedsTask, ..) => {
             say(Tone::Warning, &format!("Choose above what {} should outline.", app.model.get()))
         }
         (Activity::Overtaken, ..) => Line {
-            retry: Some("Use the model’s outline"),
+            offer: Some(("Use the model’s outline", Offer::Outline)),
             ..say(Tone::Plain, "You drew first, so your mask was kept.")
         },
         (_, Status::Corrected, _) => say(Tone::Plain, "Corrected"),
@@ -64,15 +73,21 @@ fn line(app: App, case: Case) -> Line {
 pub fn status(app: App) -> AnyView {
     let line = Memo::new(move |_| app.current.get().map(|case| line(app, case)));
     let name = Memo::new(move |_| app.current.get().map(Case::name));
-    let show = move |Line { tone, text, retry }| {
+    let place = move || app.place().map(|place| format!("{} / {}", place + 1, app.cases.read().len()));
+    let show = move |Line { tone, text, offer }| {
         let (class, picture) = match tone {
             Tone::Plain => ("", None),
             Tone::Busy => ("busy", Some(lucide::LuLoaderCircle)),
             Tone::Warning => ("warning", Some(lucide::LuTriangleAlert)),
             Tone::Done => ("done", Some(lucide::LuCircleCheck)),
         };
-        let retry = retry.map(|name| text_button(name, move || app.outline_current(Intent::Asked)));
-        view! { <p class=class>{picture.map(icon)} <span>{text}</span> {retry}</p> }
+        let button = offer.map(|(name, offer)| {
+            text_button(name, move || match offer {
+                Offer::Outline => app.outline_current(Intent::Asked),
+                Offer::ExportAll => app.export_masks(),
+            })
+        });
+        view! { <p class=class>{picture.map(icon)} <span>{text}</span> {button}</p> }
     };
     view! {
         <div class="status">
@@ -80,7 +95,9 @@ pub fn status(app: App) -> AnyView {
             <div class="finding" role="status">{move || line.get().map(show)}</div>
             <div class="row">
                 <span class="row" class:absent=move || !app.has_several()>
-                    {command(app, Command::PreviousCase, "square")} {command(app, Command::NextCase, "square")}
+                    {command(app, Command::PreviousCase, "square")}
+                    <span class="quiet place">{place}</span>
+                    {command(app, Command::NextCase, "square")}
                 </span>
                 {command(app, Command::Accept, "")}
             </div>

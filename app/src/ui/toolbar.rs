@@ -20,8 +20,8 @@ pub fn options(app: App) -> AnyView {
     let tool = Memo::new(move |_| app.controls.read().tool);
     let hint = app.watch(move |editor| editor.hint(&app.controls.read()));
     let opposite = move || match tool.get() {
-        Tool::Brush => " The right button or Shift erases.",
-        tool if tool.has_sides() => " The right button or Shift excludes.",
+        Tool::Brush => " Right button or Shift erases.",
+        tool if tool.has_sides() && app.controls.read().side == Side::Include => " Right button or Shift excludes.",
         _ => "",
     };
     let zoom = app.watch(|editor| format!("{:.0}%", editor.view.scale() * 100.0));

@@ -27,9 +27,10 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub fn hint(self) -> &'static str {
+    pub(crate) fn hint(self, side: Side) -> &'static str {
         match self {
-            Self::Smart => "Click or scribble where the outline is wrong.",
+            Self::Smart if side == Side::Include => "Click or scribble on what is missing.",
+            Self::Smart => "Click or scribble on what does not belong.",
             Self::Brush => "Drag to paint.",
             Self::Eraser => "Drag to erase the selected label.",
             Self::Reshape => "Drag the outline to where it should be.",
