@@ -1,7 +1,6 @@
 // From an image to a model's mask, and to its correction by clicks.
-import { readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { breast, otherSkin, skin, truthOf, twelveMegapixels } from "./support/data.js";
+import sharp from "sharp";
+import { breast, otherSkin, picturesOf, skin, truthOf, twelveMegapixels } from "./support/data.js";
 import { commandMask, dice, readMask } from "./support/masks.js";
 import { SAMPLE, expect, needsData, test } from "./support/test.js";
 
@@ -52,19 +51,16 @@ test("an outline that arrives after the user has painted replaces nothing", asyn
   expect(dice(await limn.mask(), painted)).toBe(1);
 });
 
-test("an image of no supported kind gets no mask and a line that says so, yet takes a click or a task", async ({
-  limn,
-}) => {
+test("a blank picture gets no mask and a line that says so, yet takes a click", async ({ limn }) => {
   await limn.visit();
-  await limn.sample();
-  await limn.dictateFindings(["unsupported"]);
-  await limn.result(() => limn.button("Auto").click());
+  const buffer = await sharp({ create: { ...SAMPLE, channels: 3, background: "white" } })
+    .png()
+    .toBuffer();
+  await limn.open({ name: "blank.png", mimeType: "image/png", buffer });
   await expect(limn.status).toContainText("Not a supported kind of image");
   expect((await limn.mask()).area).toBe(0);
   await limn.result(() => limn.drag(SAMPLE, [[480, 360]]));
-  expect((await limn.mask()).area).toBeGreaterThan(1000);
-  await limn.result(() => limn.button("Skin lesion").click());
-  await expect(limn.status).toContainText("Skin lesion");
+  expect((await limn.mask()).at(480, 360)).toBe(255);
 });
 
 test("an unknown model, task or engine in the address is named, as text", async ({ limn }) => {
@@ -72,6 +68,13 @@ test("an unknown model, task or engine in the address is named, as text", async 
   expect(await limn.sample()).toMatchObject({ model: "limn" });
   for (const name of ["<b>x</b>", "liver", "quantum"]) await expect(limn.alert).toContainText(`“${name}”`);
 });
+
+async function firstLeftEmpty(images, ...options) {
+  for (const image of images.slice(0, 10)) {
+    if ((await commandMask(image, ...options)).area === 0) return image;
+  }
+  throw new Error("the command outlined ten in a row");
+}
 
 test.describe("with real images", () => {
   needsData();
@@ -131,12 +134,7 @@ test.describe("with real images", () => {
   });
 
   test("a scan that the command leaves empty says “Nothing found”, and still takes a click", async ({ limn }) => {
-    const normals = readdirSync(dirname(breast)).filter((name) => name.startsWith("normal"));
-    let normal;
-    for (const name of normals) {
-      normal = join(dirname(breast), name);
-      if ((await commandMask(normal, "--task", "breast")).area === 0) break;
-    }
+    const normal = await firstLeftEmpty(picturesOf("busi", "normal"), "--task", "breast");
     await limn.visit("?task=breast");
     await limn.open(normal);
     await expect(limn.status).toContainText("Nothing found");
@@ -146,6 +144,17 @@ test.describe("with real images", () => {
     expect(
       dice(await limn.mask(), await commandMask(normal, "--task", "breast", "--click", "100,80,+")),
     ).toBeGreaterThanOrEqual(0.995);
+  });
+
+  test("an endoscopy picture gets no mask and a line that says so, until a task is chosen", async ({ limn }) => {
+    const polyp = await firstLeftEmpty(picturesOf("kvasir_seg"));
+    await limn.visit();
+    await limn.open(polyp);
+    await expect(limn.status).toContainText("Not a supported kind of image");
+    expect((await limn.mask()).area).toBe(0);
+    await limn.result(() => limn.button("Skin lesion").click());
+    await expect(limn.status).toContainText("Skin lesion");
+    expect(dice(await limn.mask(), await commandMask(polyp, "--task", "skin"))).toBeGreaterThanOrEqual(0.995);
   });
 
   test("clicks give the command's mask, by right button, Shift or the toggle, and undo one by one", async ({

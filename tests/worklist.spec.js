@@ -81,7 +81,7 @@ test("Enter accepts and moves on, and a project brings everything back on anothe
 test("doubtful masks are marked, and can be put first", async ({ limn, page }) => {
   await limn.visit();
   await limn.open(breast);
-  await limn.dictateFindings([0.9, 0.4, 0.2, 0.2]);
+  await limn.dictateConfidences([0.9, 0.4, 0.2, 0.2]);
   await limn.open(
     ["sure", "unsure", "lost"].map((name) => ({ name, mimeType: "image/jpeg", buffer: readFileSync(skin) })),
   );

@@ -1,8 +1,15 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 
 export const shared = process.env.LIMN_TEST_DATA;
 
-const picture = (set, name) => join(shared ?? "", "data", set, "images", `${name}.jpg`);
+const folder = (set) => join(shared ?? "", "data", set, "images");
+const picture = (set, name) => join(folder(set), `${name}.jpg`);
+
+export const picturesOf = (set, prefix = "") =>
+  readdirSync(folder(set))
+    .filter((name) => name.startsWith(prefix))
+    .map((name) => join(folder(set), name));
 
 export const skin = picture("isic2017", "ISIC_0000000");
 export const otherSkin = picture("isic2017", "ISIC_0000001");

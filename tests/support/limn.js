@@ -101,23 +101,20 @@ export class Limn {
   }
 
   /**
-   * Replaces the findings of the engine's next suggestions, for states that no image is sure to reach with every set
-   * of weights. A finding is "unsupported", or a confidence, which is doubtful under a half.
+   * Replaces the confidences of the engine's next outlines, since no image is doubtful to every set of weights. Under a
+   * half is doubtful.
    */
-  async dictateFindings(findings) {
+  async dictateConfidences(confidences) {
     const engine = await this.worker("engine-cpu");
     await engine.evaluate((queue) => {
       const post = postMessage;
       self.postMessage = ([bytes]) => {
-        // In postcard's layout: Ok, the task's length and letters, the finding's variant and its fields.
-        const [next, start] = [queue.shift(), 2 + bytes[1]];
-        if (next === undefined) return post([bytes]);
-        const finding =
-          next === "unsupported" ? [2] : [0, ...new Uint8Array(Float32Array.of(next).buffer), Number(next < 0.5)];
-        const rest = bytes.subarray(start + (bytes[start] === 0 ? 6 : 1));
-        return post([new Uint8Array([...bytes.subarray(0, start), ...finding, ...rest])]);
+        // In postcard's layout, these follow Ok, the task's length and letters, and the finding's variant.
+        const next = queue.shift();
+        if (next) bytes.set([...new Uint8Array(Float32Array.of(next).buffer), Number(next < 0.5)], 3 + bytes[1]);
+        post([bytes]);
       };
-    }, findings);
+    }, confidences);
   }
 
   /** Runs `code` in a worker before its module loads. */
