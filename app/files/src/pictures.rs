@@ -5,12 +5,12 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{ColorType, ImageFormat};
-use js_sys::Uint8ClampedArray;
+use js_sys::{Array, ArrayBuffer, Uint8ClampedArray};
 use limn_imaging::{Image, Size};
 use limn_protocol::files::Decoded;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, ImageData, WorkerGlobalScope};
+use web_sys::{Blob, ImageData, MessageChannel, WorkerGlobalScope};
 
 use crate::blobs::{self, explain};
 
@@ -72,7 +72,15 @@ async fn bitmap(image: &Image) -> Result<JsValue> {
     let pixels = ImageData::new_with_js_u8_clamped_array(&rgba, image.size().width).map_err(explain)?;
     let made = js_sys::global().unchecked_into::<WorkerGlobalScope>().create_image_bitmap_with_image_data(&pixels);
     let bitmap = JsFuture::from(made.map_err(explain)?).await.map_err(explain);
-    // Frees the copy now. The collector, which older browsers leave it to, may take minutes.
-    drop(rgba.buffer().transfer_with_length(0));
+    free(&rgba.buffer()).map_err(explain)?;
     bitmap
+}
+
+/// An idle worker's collector may never run, but a buffer that is sent to a closed port goes at once.
+fn free(buffer: &ArrayBuffer) -> Result<(), JsValue> {
+    let channel = MessageChannel::new()?;
+    channel.port2().close();
+    channel.port1().post_message_with_transferable(&JsValue::NULL, &Array::of1(buffer))?;
+    channel.port1().close();
+    Ok(())
 }
