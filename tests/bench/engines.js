@@ -1,5 +1,5 @@
 // Limn's engines beside ONNX Runtime Web, on one image.
-import { cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { shared, skin } from "../support/data.js";
@@ -12,6 +12,7 @@ import { median, repeat, table } from "./measure.js";
 function ownSite(folder) {
   cpSync(dist, folder, { recursive: true });
   const [checkpoint, out] = [join(shared, "checkpoints/unext_skin.pth"), join(folder, "models/unext-skin.safetensors")];
+  rmSync(out);
   command("import", checkpoint, "--task", "skin", "--bits", "8", "--out", out);
   return folder;
 }
