@@ -3,8 +3,8 @@ use std::sync::Arc;
 use limn_imaging::{BACKGROUND, Finding, Label, Logits, Mask, Prompt, Side, Size, Suggestion, TilePosition};
 use serde::{Deserialize, Serialize};
 
-use crate::region::Region;
 use crate::smart::{Correction, Pins};
+use limn_imaging::region::Region;
 
 /// One image's mask, and all that is known about it.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use limn_imaging::{BACKGROUND, Image, Label, Logits, Mask, Runs, Size, Stroke, Suggestion};
 
 use crate::history::History;
-use crate::region::Region;
 use crate::smart::Correction;
 use crate::tools::{Event, Gesture, Scene, Step};
 use crate::{Controls, Document, Guide, LabelStyle, Operation, Question, View};
+use limn_imaging::region::Region;
 
 /// One open image: its document, and the gesture under way on it.
 pub struct Editor {

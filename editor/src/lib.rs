@@ -10,7 +10,6 @@ mod history;
 mod operation;
 pub mod overlay;
 mod pointers;
-mod region;
 mod smart;
 mod stored;
 mod tools;

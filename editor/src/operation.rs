@@ -1,6 +1,6 @@
 use limn_imaging::Size;
 
-use crate::region::{Island, Region};
+use limn_imaging::region::{Island, Region};
 
 /// A change to the whole of the selected label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use pathfinding::prelude::bfs_reach;
 
 use crate::Document;
 use crate::document::changed_tiles;
-use crate::region::{Region, centres_between};
+use limn_imaging::region::{Region, centres_between};
 
 /// The exchange with the model since the last edit by hand.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// A width and height in pixels.
@@ -56,5 +58,53 @@ impl ImagePoint {
     /// The same place on a copy of the image that was stretched from one size to another.
     pub fn stretched(self, from: Size, to: Size) -> Self {
         Self::new(self.x * to.width as f32 / from.width as f32, self.y * to.height as f32 / from.height as f32)
+    }
+}
+
+/// A rectangle of whole pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rect {
+    pub left: u32,
+    pub top: u32,
+    pub size: Size,
+}
+
+impl Rect {
+    pub const fn whole(size: Size) -> Self {
+        Self { left: 0, top: 0, size }
+    }
+
+    /// The pixels in these columns and rows, if there are any.
+    pub fn spanning(across: Range<u32>, down: Range<u32>) -> Option<Self> {
+        let size = Size::new(across.len() as u32, down.len() as u32);
+        (size.width > 0 && size.height > 0).then_some(Self { left: across.start, top: down.start, size })
+    }
+
+    pub const fn across(self) -> Range<u32> {
+        self.left..self.left.saturating_add(self.size.width)
+    }
+
+    pub const fn down(self) -> Range<u32> {
+        self.top..self.top.saturating_add(self.size.height)
+    }
+
+    /// The part that lies on an image, if any does.
+    pub fn within(self, image: Size) -> Option<Self> {
+        Self::spanning(self.left..self.across().end.min(image.width), self.top..self.down().end.min(image.height))
+    }
+
+    /// The same place, counted from this rectangle's corner.
+    pub fn to_inner(self, point: ImagePoint) -> ImagePoint {
+        ImagePoint::new(point.x - self.left as f32, point.y - self.top as f32)
+    }
+
+    pub fn to_outer(self, point: ImagePoint) -> ImagePoint {
+        ImagePoint::new(point.x + self.left as f32, point.y + self.top as f32)
+    }
+
+    /// Whether a point is inside, or no more than `margin` pixels outside.
+    pub fn reaches(self, point: ImagePoint, margin: f32) -> bool {
+        let ImagePoint { x, y } = self.to_inner(point);
+        x.min(y) >= -margin && x <= self.size.width as f32 + margin && y <= self.size.height as f32 + margin
     }
 }

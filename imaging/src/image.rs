@@ -3,7 +3,7 @@ use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use serde::{Deserialize, Serialize};
 
-use crate::Size;
+use crate::{Rect, Size};
 
 /// An upright 8-bit sRGB picture of at least one pixel.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +44,15 @@ impl Image {
 
     pub fn pixels(&self) -> &[[u8; 3]] {
         self.rgb.as_chunks().0
+    }
+
+    /// `area` must lie on the image.
+    pub fn cropped(&self, area: Rect) -> Self {
+        let rows = self.pixels().chunks(self.size.width as usize).skip(area.top as usize);
+        let rows = rows.take(area.size.height as usize);
+        let parts: Vec<_> =
+            rows.map(|row| row[area.left as usize..area.across().end as usize].as_flattened()).collect();
+        Self { size: area.size, rgb: parts.concat() }
     }
 
     /// Stretches to `size` with an anti-aliased bilinear filter, the one that the models were trained with.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{SampleCountError, Size};
+use crate::{Rect, Run, Runs, SampleCountError, Size};
 
 pub type Label = u8;
 pub const BACKGROUND: Label = 0;
@@ -24,13 +24,14 @@ pub struct TilePosition {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Mask {
     size: Size,
-    tiles: Vec<Option<Tile>>,
+    /// Shared too, so that a copy of a loop of masks costs nothing for the frames that stay as they are.
+    tiles: Arc<Vec<Option<Tile>>>,
 }
 
 impl Mask {
     pub fn empty(size: Size) -> Self {
         let count = size.width.div_ceil(TILE_SIDE) as usize * size.height.div_ceil(TILE_SIDE) as usize;
-        Self { size, tiles: vec![None; count] }
+        Self { size, tiles: Arc::new(vec![None; count]) }
     }
 
     /// `labels` runs row by row from the top.
@@ -59,11 +60,12 @@ impl Mask {
     }
 
     pub fn set(&mut self, x: u32, y: u32, label: Label) {
-        self.edit_tile(TilePosition { column: x / TILE_SIDE, row: y / TILE_SIDE }, |left, row_y, row| {
-            if row_y == y {
-                row[(x - left) as usize] = label;
-            }
-        });
+        assert!(x < self.size.width && y < self.size.height, "the pixel is on the image");
+        let index = self.index(TilePosition { column: x / TILE_SIDE, row: y / TILE_SIDE });
+        let slot = &mut Arc::make_mut(&mut self.tiles)[index];
+        let tile = slot.get_or_insert_with(|| Arc::new([BACKGROUND; SIDE * SIDE]));
+        Arc::make_mut(tile)[(y % TILE_SIDE * TILE_SIDE + x % TILE_SIDE) as usize] = label;
+        slot.take_if(|tile| label == BACKGROUND && **tile == [BACKGROUND; SIDE * SIDE]);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,6 +75,28 @@ impl Mask {
     /// How many pixels are not background.
     pub fn area(&self) -> usize {
         self.tiles.iter().flatten().map(|tile| tile.iter().filter(|&&label| label != BACKGROUND).count()).sum()
+    }
+
+    /// The part of the mask in `area`.
+    pub fn cropped(&self, area: Rect) -> Self {
+        self.shifted(-i64::from(area.left), -i64::from(area.top), area.size)
+    }
+
+    /// The inverse of [`Mask::cropped`]: a mask of `size` that has this one in `area`, and background around it.
+    pub fn placed(&self, area: Rect, size: Size) -> Self {
+        self.shifted(area.left.into(), area.top.into(), size)
+    }
+
+    fn shifted(&self, right: i64, down: i64, size: Size) -> Self {
+        if (right, down, size) == (0, 0, self.size) {
+            return self.clone();
+        }
+        let shift = |run: Run| {
+            let [start, end] = [run.start, run.end].map(|x| (i64::from(x) + right).clamp(0, size.width.into()) as u32);
+            let y = u32::try_from(i64::from(run.y) + down).ok()?;
+            (y < size.height && start < end).then_some(Run { y, start, end, ..run })
+        };
+        Runs { size, runs: Runs::of(self).runs.into_iter().filter_map(shift).collect() }.to_mask()
     }
 
     /// Every label, row by row from the top.
@@ -107,7 +131,7 @@ impl Mask {
     /// Puts in a tile taken from the same place of a mask of this size, and returns the one that was there.
     pub fn replace_tile(&mut self, position: TilePosition, tile: Option<Tile>) -> Option<Tile> {
         let index = self.index(position);
-        std::mem::replace(&mut self.tiles[index], tile)
+        std::mem::replace(&mut Arc::make_mut(&mut self.tiles)[index], tile)
     }
 
     /// Calls `edit(left, y, labels)` for each of a tile's rows, cut off at the image's edge.

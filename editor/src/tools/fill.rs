@@ -1,7 +1,7 @@
 use limn_imaging::{Logits, Size};
 
 use super::{Contact, Event, Gesture, Scene, Step};
-use crate::region::Region;
+use limn_imaging::region::Region;
 
 /// The image is compared at no more than this many pixels a side, which also averages speckle and pores away.
 const SIDE: u32 = 256;

@@ -10,7 +10,7 @@ mod trace;
 use limn_imaging::{Image, ImagePoint, Label, Mask, Side, Stroke};
 
 use crate::Document;
-use crate::region::Region;
+use limn_imaging::region::Region;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {

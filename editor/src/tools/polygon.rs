@@ -1,7 +1,7 @@
 use limn_imaging::{ImagePoint, Side};
 
 use super::{Event, Gesture, Guide, SLOP, Scene, Step, live_wire};
-use crate::region::Region;
+use limn_imaging::region::Region;
 
 /// Corners that are placed one by one, and can be moved until the shape is closed.
 pub struct Polygon {

@@ -1,7 +1,7 @@
 use limn_imaging::{ImagePoint, Side};
 
 use super::{Event, Gesture, Scene, Step};
-use crate::region::Region;
+use limn_imaging::region::Region;
 
 /// The least reach of a pull, in screen pixels.
 const REACH: f32 = 70.0;

@@ -3,7 +3,7 @@ use std::f32::consts::TAU;
 use limn_imaging::{ImagePoint, Stroke};
 
 use super::{Contact, Event, Gesture, Guide, SLOP, Scene, Step};
-use crate::region::Region;
+use limn_imaging::region::Region;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {

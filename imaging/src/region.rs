@@ -1,7 +1,6 @@
 use std::ops::Range;
 
-use limn_imaging::{ImagePoint, Label, Mask, Run, Runs, Size};
-use pathfinding::prelude::bfs_reach;
+use crate::{ImagePoint, Label, Mask, Rect, Run, Runs, Size};
 
 /// A set of an image's pixels, held as each row's spans, so that work on it follows its height and not its area.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,18 +23,28 @@ impl Region {
         region
     }
 
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.iter().all(Vec::is_empty)
+    }
+
     pub fn to_runs(&self, label: Label) -> Runs {
         let runs = self.spans().map(|(y, span)| Run { y, start: span.start, end: span.end, label });
         Runs { size: self.size, runs: runs.collect() }
     }
 
-    /// All that a round brush covers on its way between two points. However small, it leaves no gap.
-    pub fn stroke(size: Size, from: ImagePoint, to: ImagePoint, radius: f32) -> Self {
-        let mut region = Self::ellipse(size, to, radius, radius);
-        region.add(&Self::ellipse(size, from, radius, radius));
-        let length = from.distance(to);
+    /// All that a round brush covers on its way between two points, on pixels that are `aspect` times as tall as
+    /// wide. However small, it leaves no gap.
+    pub fn stroke(size: Size, from: ImagePoint, to: ImagePoint, radius: f32, aspect: f32) -> Self {
+        let mut region = Self::ellipse(size, to, radius, radius / aspect);
+        region.add(&Self::ellipse(size, from, radius, radius / aspect));
+        let (across, down) = (to.x - from.x, (to.y - from.y) * aspect);
+        let length = across.hypot(down);
         if length > 0.0 {
-            let (dx, dy) = ((to.y - from.y) * radius / length, (from.x - to.x) * radius / length);
+            let (dx, dy) = (down * radius / length, -across * radius / length / aspect);
             let beside = |point: ImagePoint, side: f32| ImagePoint::new(point.x + side * dx, point.y + side * dy);
             region
                 .add(&Self::polygon(size, &[beside(from, 1.0), beside(to, 1.0), beside(to, -1.0), beside(from, -1.0)]));
@@ -140,10 +149,15 @@ impl Region {
         let mut islands = Vec::new();
         for (y, index) in self.rows.iter().enumerate().flat_map(|(y, row)| (0..row.len()).map(move |index| (y, index)))
         {
-            if !seen[y][index] {
-                let spans = bfs_reach((y, index), touching).inspect(|&(y, index)| seen[y][index] = true);
-                islands.push(Island(spans.map(|(y, index)| (y as u32, self.rows[y][index].clone())).collect()));
+            let (mut spans, mut waiting) = (Vec::new(), vec![(y, index)]);
+            while let Some((y, index)) = waiting.pop() {
+                if !std::mem::replace(&mut seen[y][index], true) {
+                    spans.push((y as u32, self.rows[y][index].clone()));
+                    waiting.extend(touching(&(y, index)));
+                }
             }
+            spans.sort_by_key(|(y, span)| (*y, span.start));
+            islands.extend((!spans.is_empty()).then_some(Island(spans)));
         }
         islands
     }
@@ -154,12 +168,12 @@ impl Region {
         region
     }
 
-    fn spans(&self) -> impl Iterator<Item = (u32, Range<u32>)> {
+    pub fn spans(&self) -> impl Iterator<Item = (u32, Range<u32>)> {
         (0..).zip(&self.rows).flat_map(|(y, row)| row.iter().map(move |span| (y, span.clone())))
     }
 }
 
-/// A connected part of a region, as spans with their rows.
+/// A connected part of a region, as spans with their rows, in reading order. It has at least one.
 pub struct Island(Vec<(u32, Range<u32>)>);
 
 impl Island {
@@ -168,7 +182,18 @@ impl Island {
     }
 
     pub fn contains(&self, x: u32, y: u32) -> bool {
-        self.0.iter().any(|(row, span)| *row == y && span.contains(&x))
+        let next = self.0.partition_point(|(row, span)| (*row, span.end) <= (y, x));
+        self.0.get(next).is_some_and(|(row, span)| *row == y && span.contains(&x))
+    }
+
+    pub fn spans(&self) -> &[(u32, Range<u32>)] {
+        &self.0
+    }
+
+    pub fn bounds(&self) -> Rect {
+        let (left, right) =
+            self.0.iter().fold((u32::MAX, 0), |(left, right), (_, span)| (left.min(span.start), right.max(span.end)));
+        Rect::spanning(left..right, self.0[0].0..self.0[self.0.len() - 1].0 + 1).expect("an island has a pixel")
     }
 
     pub fn reaches_edge(&self, size: Size) -> bool {

@@ -1,0 +1,100 @@
+//! How a region compares with its mirror image, and with an ellipse.
+
+use std::f64::consts::{PI, TAU};
+
+use super::outline::Point;
+use crate::region::Island;
+use crate::{ImagePoint, Spacing};
+
+pub fn asymmetry(island: &Island, spacing: Spacing) -> f64 {
+    // Some 20,000 samples settle the share to three places.
+    let stride = (island.area() / 20_000).isqrt().max(1) as u32;
+    let rows = island.spans().iter().filter(|(y, _)| (y - island.spans()[0].0).is_multiple_of(stride));
+    let samples = rows.flat_map(|(y, span)| {
+        let columns = (span.start.next_multiple_of(stride)..span.end).step_by(stride as usize);
+        columns.map(move |x| Point::scaled(ImagePoint::centre_of(x, *y), spacing))
+    });
+    let samples: Vec<Point> = samples.collect();
+    let mean = |value: &dyn Fn(&Point) -> f64| samples.iter().map(value).sum::<f64>() / samples.len().max(1) as f64;
+    let (x, y) = (mean(&|point| point.x), mean(&|point| point.y));
+    let twice_the_tilt = f64::atan2(
+        mean(&|point| 2.0 * (point.x - x) * (point.y - y)),
+        mean(&|point| (point.x - x).powi(2) - (point.y - y).powi(2)),
+    );
+    let (sin, cos) = twice_the_tilt.sin_cos();
+    mean(&|point| {
+        let (u, v) = (point.x - x, point.y - y);
+        let (u, v) = (u * cos + v * sin, u * sin - v * cos);
+        let unmatched = |side: &f64| {
+            let image = Point { x: x + side * u, y: y + side * v }.unscaled(spacing);
+            image.x < 0.0 || image.y < 0.0 || !island.contains(image.x as u32, image.y as u32)
+        };
+        [1.0, -1.0].into_iter().filter(unmatched).count() as f64 / 2.0
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FittedEllipse {
+    /// The longer diameter and the shorter.
+    pub diameters: [f64; 2],
+    pub circumference: f64,
+    centre: Point,
+    /// Of the longer diameter, in radians.
+    tilt: f64,
+    spacing: Spacing,
+}
+
+impl FittedEllipse {
+    /// The conic that is nearest to the points by least squares, if that is an ellipse.
+    pub(super) fn through(points: &[Point], spacing: Spacing) -> Option<Self> {
+        let mean = |value: &dyn Fn(&Point) -> f64| points.iter().map(value).sum::<f64>() / points.len() as f64;
+        let middle = Point { x: mean(&|point| point.x), y: mean(&|point| point.y) };
+        let radius = mean(&|point| point.distance(middle));
+        // a(x² - y²) + 2bxy + dx + ey + f = -(x² + y²), which fixes the trace and so holds at any tilt.
+        let mut equations = [[0.0; 6]; 5];
+        for point in points {
+            let (x, y) = ((point.x - middle.x) / radius, (point.y - middle.y) / radius);
+            let terms = [x * x - y * y, 2.0 * x * y, x, y, 1.0, -(x * x + y * y)];
+            for (equation, factor) in equations.iter_mut().zip(terms) {
+                equation.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+            }
+        }
+        let [a, b, d, e, f] = solve(equations);
+        let stretch = a.hypot(b);
+        let determinant = 1.0 - stretch * stretch;
+        let (x, y) = ((b * e - (1.0 - a) * d) / (2.0 * determinant), (b * d - (1.0 + a) * e) / (2.0 * determinant));
+        let level = -(f + (d * x + e * y) / 2.0);
+        let [long, short] = [1.0 - stretch, 1.0 + stretch].map(|curvature| radius * (level / curvature).sqrt());
+        // Ramanujan's second approximation.
+        let flatness = 3.0 * ((long - short) / (long + short)).powi(2);
+        let circumference = PI * (long + short) * (1.0 + flatness / (10.0 + (4.0 - flatness).sqrt()));
+        let centre = Point { x: middle.x + radius * x, y: middle.y + radius * y };
+        let tilt = f64::atan2(-b, -a) / 2.0;
+        let fitted = Self { diameters: [2.0 * long, 2.0 * short], circumference, centre, tilt, spacing };
+        (points.len() > 8 && circumference.is_finite()).then_some(fitted)
+    }
+
+    /// Points round it, on the image.
+    pub fn outline(&self) -> Vec<ImagePoint> {
+        let (sin, cos) = self.tilt.sin_cos();
+        let point = |step: u8| {
+            let angle = TAU * f64::from(step) / 128.0;
+            let (u, v) = (self.diameters[0] / 2.0 * angle.cos(), self.diameters[1] / 2.0 * angle.sin());
+            Point { x: self.centre.x + u * cos - v * sin, y: self.centre.y + u * sin + v * cos }.unscaled(self.spacing)
+        };
+        (0..128).map(point).collect()
+    }
+}
+
+/// Gauss-Jordan elimination. Normal equations are positive definite, so they need no pivoting.
+fn solve(mut equations: [[f64; 6]; 5]) -> [f64; 5] {
+    for step in 0..5 {
+        let pivot = equations[step].map(|term| term / equations[step][step]);
+        for equation in &mut equations {
+            let factor = equation[step];
+            equation.iter_mut().zip(pivot).for_each(|(term, pivot)| *term -= factor * pivot);
+        }
+        equations[step] = pivot;
+    }
+    equations.map(|equation| equation[5])
+}
