@@ -1,10 +1,25 @@
-//! Files to and from Limn's images and masks.
+//! Files to and from Limn's images and masks. `docs/formats.md` lists what is read and written.
 //!
-//! Reads JPEG, PNG, WebP, BMP and TIFF, told apart by content and not by name. Writes masks as PNG.
+//! Formats are told apart by content and not by name. Bad input gives an error and never a panic, which would end the
+//! page's worker.
 
 mod colour;
-mod mask_png;
+mod dicom;
+mod error;
+mod identify;
+mod jpeg_markers;
+mod limits;
+mod nifti;
 mod photo;
+mod pixels;
+mod placement;
+mod png;
+mod source;
+mod stack;
 
-pub use mask_png::{decode_mask, encode_mask, mask_file_name};
-pub use photo::{DecodeError, MAX_PIXELS, decode_image, is_picture};
+pub use error::DecodeError;
+pub use identify::{HEAD_BYTES, is_clip, is_photograph, is_picture};
+pub use limits::{MAX_FILE_BYTES, MAX_FRAMES, MAX_PIXELS};
+pub use photo::decode_image;
+pub use png::{decode_mask, encode_image, encode_mask, mask_file_name};
+pub use stack::{Origin, Stack};

@@ -1,31 +1,19 @@
-use std::io::Cursor;
+use std::io::{BufRead, BufReader, Cursor, Seek};
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use limn_imaging::{Image, Size};
 
-use crate::colour;
+use crate::identify::{Format, identify};
+use crate::limits::{MAX_PIXELS, check_size};
+use crate::source::{self, ReadSeek};
+use crate::{DecodeError, colour, jpeg_markers};
 
-/// The largest picture that is opened.
-pub const MAX_PIXELS: u64 = 100_000_000;
+/// A smaller file is read whole in less time than a second look at its header would take.
+const LARGE_FILE: u64 = 64 << 20;
 
-/// Why a file did not open. Each message reads on from the file's name.
-#[derive(Debug, thiserror::Error)]
-pub enum DecodeError {
-    #[error("the file is empty")]
-    Empty,
-    #[error("this is not a JPEG, PNG, WebP, BMP or TIFF image")]
-    UnknownFormat,
-    #[error("HEIC photographs are not supported; export this one as a JPEG, or set the camera to \"Most Compatible\"")]
-    Heic,
-    #[error("{0} files are not supported; export the picture as a JPEG or PNG")]
-    OtherFormat(&'static str),
-    #[error("this kind of {format} is not supported ({cause})")]
-    Unsupported { format: &'static str, cause: String },
-    #[error("the {format} file is damaged or incomplete ({cause})")]
-    Damaged { format: &'static str, cause: String },
-    #[error("at {0} pixels, the image is over the limit of {limit} megapixels", limit = MAX_PIXELS / 1_000_000)]
-    TooLarge(Size),
-}
+/// Lets the decoders be compiled once, for bytes and for files.
+trait Buffered: BufRead + Seek {}
+impl<R: BufRead + Seek> Buffered for R {}
 
 /// Reads a photograph as it is meant to be seen: upright, in sRGB, and with anything transparent laid over black.
 pub fn decode_image(bytes: &[u8]) -> Result<Image, DecodeError> {
@@ -40,72 +28,58 @@ pub fn decode_image(bytes: &[u8]) -> Result<Image, DecodeError> {
     Image::new(size, rgb).map_err(|_| DecodeError::Empty)
 }
 
-/// Whether a file that begins with `head` (its first 256 bytes are enough) is a picture, readable or not.
-pub fn is_picture(head: &[u8]) -> bool {
-    !matches!(identify(head), Err(DecodeError::Empty | DecodeError::UnknownFormat))
+/// As [`decode_image`], but a huge picture is refused before its file is read.
+pub fn read(file: &mut dyn ReadSeek) -> Result<Image, DecodeError> {
+    let (kind, format) = kind_of(&source::head(file)?)?;
+    // The JPEG decoder reads to the end before it looks at the header.
+    if source::checked_length(file)? > LARGE_FILE && kind != ImageFormat::Jpeg {
+        start(&mut BufReader::new(&mut *file), kind, format)?;
+    }
+    decode_image(&source::whole(file)?)
 }
 
 /// The picture and its ICC profile.
 fn decode_upright(bytes: &[u8]) -> Result<(DynamicImage, Option<Vec<u8>>), DecodeError> {
-    let (kind, format) = identify(bytes)?;
-    let explain = |error: ImageError| match error {
-        ImageError::Unsupported(cause) => DecodeError::Unsupported { format, cause: cause.to_string() },
-        cause => DecodeError::Damaged { format, cause: cause.to_string() },
-    };
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), kind);
-    let mut limits = Limits::no_limits();
-    limits.max_alloc = Some(MAX_PIXELS * 16);
-    reader.limits(limits);
-    let mut decoder = reader.into_decoder().map_err(explain)?;
-    let (width, height) = decoder.dimensions();
-    if u64::from(width) * u64::from(height) > MAX_PIXELS {
-        return Err(DecodeError::TooLarge(Size::new(width, height)));
+    let ((kind, format), mut cursor) = (kind_of(bytes)?, Cursor::new(bytes));
+    let mut decoder = start(&mut cursor, kind, format)?;
+    if kind == ImageFormat::Jpeg && !jpeg_markers::is_whole(bytes) {
+        return Err(DecodeError::damaged(format, "it ends before the picture does"));
     }
-    if kind == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
-        return Err(DecodeError::Damaged { format, cause: "it ends before the picture does".into() });
-    }
-    let orientation = decoder.orientation().map_err(explain)?;
+    let orientation = decoder.orientation().map_err(|error| explain(error, format))?;
     let profile = decoder.icc_profile().ok().flatten();
-    let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
+    let mut picture = DynamicImage::from_decoder(decoder).map_err(|error| explain(error, format))?;
     picture.apply_orientation(orientation);
     Ok((picture, profile))
 }
 
-fn identify(bytes: &[u8]) -> Result<(ImageFormat, &'static str), DecodeError> {
-    let holds = |offset: usize, magic: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(magic));
-    // DICOM comes first, because its free preamble may hold a TIFF header.
-    if holds(128, b"DICM") {
-        return Err(DecodeError::OtherFormat("DICOM"));
-    }
-    match image::guess_format(bytes) {
-        Ok(kind @ ImageFormat::Jpeg) => Ok((kind, "JPEG")),
-        Ok(kind @ ImageFormat::Png) => Ok((kind, "PNG")),
-        Ok(kind @ ImageFormat::WebP) => Ok((kind, "WebP")),
-        Ok(kind @ ImageFormat::Bmp) => Ok((kind, "BMP")),
-        Ok(kind @ ImageFormat::Tiff) => Ok((kind, "TIFF")),
-        Ok(ImageFormat::Gif) => Err(DecodeError::OtherFormat("GIF")),
-        Ok(ImageFormat::Avif) => Err(DecodeError::OtherFormat("AVIF")),
-        _ if bytes.is_empty() => Err(DecodeError::Empty),
-        _ if holds(4, b"ftyphei") || holds(4, b"ftypmif1") => Err(DecodeError::Heic),
-        _ => Err(DecodeError::UnknownFormat),
+fn kind_of(head: &[u8]) -> Result<(ImageFormat, &'static str), DecodeError> {
+    match identify(head)? {
+        Format::Photo(kind, format) => Ok((kind, format)),
+        Format::Dicom => Err(DecodeError::NotAPhotograph("DICOM")),
+        Format::Nifti => Err(DecodeError::NotAPhotograph("NIfTI")),
     }
 }
 
-/// Whether the main picture reaches its end marker. The decoder fills in a cut-off JPEG with grey and reports
-/// nothing, which would give a confident mask of half an image.
-fn jpeg_is_whole(bytes: &[u8]) -> bool {
-    let mut rest = bytes;
-    while let Some(start) = memchr::memchr(0xFF, rest) {
-        rest = match rest[start + 1..] {
-            [0xD9, ..] => return true,
-            // A segment is skipped whole, since it may hold a thumbnail with an end marker of its own.
-            [0xC0..=0xCF | 0xDA..=0xFE, high, low, ..] => {
-                rest.get(start + 2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
-            }
-            _ => &rest[start + 1..],
-        };
+/// Reads the header, and checks it against the limits.
+fn start<'a>(
+    file: &'a mut dyn Buffered,
+    kind: ImageFormat,
+    format: &'static str,
+) -> Result<impl ImageDecoder + 'a, DecodeError> {
+    let (mut reader, mut limits) = (ImageReader::with_format(file, kind), Limits::no_limits());
+    limits.max_alloc = Some(MAX_PIXELS * 16);
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(|error| explain(error, format))?;
+    let (width, height) = decoder.dimensions();
+    check_size(Size::new(width, height))?;
+    Ok(decoder)
+}
+
+fn explain(error: ImageError, format: &'static str) -> DecodeError {
+    match error {
+        ImageError::Unsupported(cause) => DecodeError::unsupported(format, cause),
+        cause => DecodeError::damaged(format, cause),
     }
-    false
 }
 
 /// Scanners write 10 or 12 bits into 16, so the range in use is spread over the 8 bits that are shown. A picture that

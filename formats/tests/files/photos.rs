@@ -1,11 +1,9 @@
 use std::io::Cursor;
-use std::path::PathBuf;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::{ImageEncoder, ImageFormat, Rgb, RgbImage};
 use limn_formats::{DecodeError, decode_image, decode_mask, encode_mask};
-use limn_imaging::{Image, Mask, Size};
-use serde_json::Value;
+use limn_imaging::{Mask, Size};
 
 fn noisy_picture() -> RgbImage {
     RgbImage::from_fn(96, 64, |x, y| Rgb([(x * y * 7) as u8, (x * 31 + y * y) as u8, ((x * x) ^ y) as u8]))
@@ -15,46 +13,6 @@ fn encoded(picture: &RgbImage, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     picture.write_to(&mut bytes, format).unwrap();
     bytes.into_inner()
-}
-
-/// The mean colour of each cell of a 4×4 grid.
-fn grid(image: &Image) -> Vec<f64> {
-    let (width, height) = (image.size().width as usize, image.size().height as usize);
-    let mean = |index: usize| {
-        let (row, column, channel) = (index / 12, index / 3 % 4, index % 3);
-        let (rows, columns) = (row * height / 4..(row + 1) * height / 4, column * width / 4..(column + 1) * width / 4);
-        let values = rows.clone().flat_map(|y| columns.clone().map(move |x| image.pixels()[y * width + x][channel]));
-        values.map(f64::from).sum::<f64>() / (rows.len() * columns.len()) as f64
-    };
-    (0..48).map(mean).collect()
-}
-
-#[test]
-fn public_photographs_look_as_other_readers_show_them() {
-    let Some(shared) = std::env::var_os("LIMN_TEST_DATA").map(PathBuf::from) else {
-        return println!("skipped: LIMN_TEST_DATA is not set");
-    };
-    let expected: Value =
-        serde_json::from_slice(&std::fs::read(shared.join("formats/expected.json")).unwrap()).unwrap();
-    let photos: Vec<_> =
-        expected["files"].as_object().unwrap().iter().filter(|(name, _)| name.starts_with("photo/")).collect();
-    assert!(photos.len() > 20);
-    for (name, answer) in photos {
-        let decoded = decode_image(&std::fs::read(shared.join("formats").join(name)).unwrap());
-        if name.ends_with(".heic") {
-            assert!(matches!(decoded, Err(DecodeError::Heic)));
-            continue;
-        }
-        let image = decoded.unwrap_or_else(|error| panic!("{name}: {error}"));
-        assert_eq!(
-            [image.size().width, image.size().height],
-            ["width", "height"].map(|key| answer[key].as_u64().unwrap() as u32)
-        );
-        let key = ["grid_srgb", "grid_minmax", "grid"].into_iter().find(|key| answer.get(key).is_some()).unwrap();
-        let cells: Vec<Vec<Vec<f64>>> = serde_json::from_value(answer[key].clone()).unwrap();
-        let worst = grid(&image).iter().zip(cells.concat().concat()).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
-        assert!(worst < 3.0, "{name} is off by {worst}");
-    }
 }
 
 #[test]

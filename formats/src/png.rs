@@ -2,7 +2,7 @@ use std::path::Path;
 
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
-use limn_imaging::{BACKGROUND, Mask};
+use limn_imaging::{BACKGROUND, Image, Mask, Size};
 
 use crate::{DecodeError, decode_image};
 
@@ -18,10 +18,22 @@ pub fn encode_mask(mask: &Mask, label_count: usize) -> Vec<u8> {
     if label_count == 1 {
         labels.iter_mut().for_each(|label| *label = if *label == BACKGROUND { 0 } else { 255 });
     }
+    encode(&labels, mask.size(), ExtendedColorType::L8)
+}
+
+/// An 8-bit sRGB PNG with no metadata; grey if the picture is.
+pub fn encode_image(image: &Image) -> Vec<u8> {
+    let is_grey = image.pixels().iter().all(|&[red, green, blue]| red == green && green == blue);
+    if is_grey {
+        encode(&image.pixels().iter().map(|pixel| pixel[0]).collect::<Vec<_>>(), image.size(), ExtendedColorType::L8)
+    } else {
+        encode(image.pixels().as_flattened(), image.size(), ExtendedColorType::Rgb8)
+    }
+}
+
+fn encode(samples: &[u8], size: Size, colour: ExtendedColorType) -> Vec<u8> {
     let mut png = Vec::new();
-    PngEncoder::new(&mut png)
-        .write_image(&labels, mask.size().width, mask.size().height, ExtendedColorType::L8)
-        .expect("a mask's labels fill its size");
+    PngEncoder::new(&mut png).write_image(samples, size.width, size.height, colour).expect("the samples fill the size");
     png
 }
 

@@ -1,0 +1,27 @@
+//! What is refused from a file's header, before anything of that size is allocated.
+
+use limn_imaging::Size;
+
+use crate::DecodeError;
+
+/// The largest frame that is opened.
+pub const MAX_PIXELS: u64 = 100_000_000;
+pub const MAX_FRAMES: u32 = 5_000;
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// The most that is unpacked or held of one volume. A browser gives a worker four times this at best.
+pub const MAX_HELD_BYTES: u64 = 1 << 30;
+
+pub fn check_size(size: Size) -> Result<(), DecodeError> {
+    match u64::from(size.width) * u64::from(size.height) {
+        0..=MAX_PIXELS => Ok(()),
+        _ => Err(DecodeError::TooLarge(size)),
+    }
+}
+
+pub fn check_frames(frames: u64) -> Result<u32, DecodeError> {
+    if frames <= MAX_FRAMES.into() { Ok(frames as u32) } else { Err(DecodeError::TooManyFrames(frames)) }
+}
+
+pub fn check_held(bytes: u64) -> Result<(), DecodeError> {
+    if bytes <= MAX_HELD_BYTES { Ok(()) } else { Err(DecodeError::TooMuchToHold(bytes)) }
+}

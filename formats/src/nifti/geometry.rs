@@ -1,0 +1,75 @@
+//! The fields of a header that place its voxels. They are kept as they are, so that a mask can be given the same.
+
+use limn_imaging::{Axes, Calibration, Kind, Layout, ScaleSource, Size, Spacing};
+
+use crate::placement::{Placement, Pose, Vector};
+
+const METRES: u8 = 1;
+const MICRONS: u8 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Geometry {
+    /// -1 if the quaternion's third axis is reversed, then the voxel's three sides.
+    pub pixdim: [f64; 4],
+    pub units: u8,
+    /// 0 where the quaternion is not to be used.
+    pub qform_code: i16,
+    /// b, c and d, then the offset.
+    pub quaternion: [f64; 6],
+    /// 0 where the rows are not to be used.
+    pub sform_code: i16,
+    pub rows: [f64; 12],
+}
+
+impl Geometry {
+    fn millimetres_per_unit(&self) -> f64 {
+        match self.units & 7 {
+            METRES => 1000.0,
+            MICRONS => 0.001,
+            _ => 1.0,
+        }
+    }
+
+    /// The three steps and the origin, in NIfTI's coordinates and the file's unit.
+    fn columns(&self) -> Option<[Vector; 4]> {
+        if self.sform_code > 0 {
+            return Some([0, 1, 2, 3].map(|column| Vector([0, 4, 8].map(|row| self.rows[row + column]))));
+        }
+        let [b, c, d, x, y, z] = self.quaternion;
+        let a = (1.0 - b * b - c * c - d * d).max(0.0).sqrt();
+        let [handedness, across, down, through] = self.pixdim;
+        let through = if handedness < 0.0 { -through.abs() } else { through.abs() };
+        (self.qform_code > 0).then_some([
+            Vector([a * a + b * b - c * c - d * d, 2.0 * (b * c + a * d), 2.0 * (b * d - a * c)]) * across.abs(),
+            Vector([2.0 * (b * c - a * d), a * a + c * c - b * b - d * d, 2.0 * (c * d + a * b)]) * down.abs(),
+            Vector([2.0 * (b * d + a * c), 2.0 * (c * d - a * b), a * a + d * d - b * b - c * c]) * through,
+            Vector([x, y, z]),
+        ])
+    }
+
+    pub fn placement(&self, frames: u32) -> Option<Placement> {
+        let [across, down, step, origin] =
+            self.columns()?.map(|column| column.mirrored() * self.millimetres_per_unit());
+        let poses = (0..frames).map(|frame| Pose::new(origin + step * frame.into(), across, down));
+        Placement::new(poses.collect::<Option<_>>()?, if step.length() > 0.0 { step.length() } else { 1.0 })
+    }
+
+    /// Without a window.
+    pub fn layout(&self, size: Size, frames: u32) -> Layout {
+        let [_, x, y, z] = self.pixdim.map(|side| side.abs() * self.millimetres_per_unit());
+        let spacing = Spacing::new(x, y);
+        let axes = match self.placement(frames).map(|placement| placement.kind()) {
+            Some(Kind::Volume { axes, .. }) => axes,
+            _ => Axes::nearest([[-1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0]]),
+        };
+        let slice_mm = Some(z).filter(|z| z.is_finite() && *z > 0.0);
+        Layout {
+            frames,
+            kind: if frames == 1 { Kind::Still } else { Kind::Volume { slice_mm, axes } },
+            calibration: spacing
+                .map_or(Calibration::Unknown, |spacing| Calibration::uniform(ScaleSource::VoxelSize, size, spacing)),
+            aspect: Some(y / x).filter(|aspect| (0.01..100.0).contains(aspect)).unwrap_or(1.0),
+            ..Layout::still(size)
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A frame before it is given a window.
+
+use limn_imaging::{Image, Size, Window};
+
+pub enum Pixels {
+    Grey(Grey),
+    Colour(Image),
+}
+
+/// Values in the narrowest type that holds them. A value means `stored * slope + intercept`.
+pub struct Grey {
+    pub size: Size,
+    pub stored: Stored,
+    pub slope: f64,
+    pub intercept: f64,
+    /// Whether the lowest value is white.
+    pub inverted: bool,
+}
+
+pub enum Stored {
+    Bytes(Vec<u8>),
+    Unsigned(Vec<u16>),
+    Signed(Vec<i16>),
+    Real(Vec<f32>),
+}
+
+/// Evaluates one expression for whichever type is stored, so that each gets a loop of its own.
+macro_rules! with_values {
+    ($stored:expr, $values:ident => $body:expr) => {
+        match $stored {
+            Stored::Bytes($values) => $body,
+            Stored::Unsigned($values) => $body,
+            Stored::Signed($values) => $body,
+            Stored::Real($values) => $body,
+        }
+    };
+}
+
+/// Shows 8 bits as they are.
+pub const PLAIN: Window = Window { low: 0.0, high: 255.0 };
+
+impl Pixels {
+    pub fn show(&self, window: Window) -> Image {
+        let grey = match self {
+            Self::Colour(image) => return image.clone(),
+            Self::Grey(grey) => grey,
+        };
+        let mut rgb = vec![[0; 3]; grey.size.area()];
+        if let Stored::Bytes(values) = &grey.stored {
+            let shades: [u8; 256] = std::array::from_fn(|value| grey.shade(value as f64, window));
+            rgb.iter_mut().zip(values).for_each(|(pixel, &value)| *pixel = [shades[usize::from(value)]; 3]);
+        } else {
+            with_values!(&grey.stored, values => {
+                rgb.iter_mut().zip(values).for_each(|(pixel, &value)| *pixel = [grey.shade(value.into(), window); 3]);
+            });
+        }
+        Image::new(grey.size, rgb.into_flattened()).expect("a frame has a pixel")
+    }
+
+    pub fn into_image(self, window: Window) -> Image {
+        match self {
+            Self::Colour(image) => image,
+            grey => grey.show(window),
+        }
+    }
+
+    /// One pixel, counted row by row.
+    pub fn show_one(&self, index: usize, window: Window) -> [u8; 3] {
+        match self {
+            Self::Colour(image) => image.pixels()[index],
+            Self::Grey(grey) => [grey.shade(with_values!(&grey.stored, values => values[index].into()), window); 3],
+        }
+    }
+
+    pub fn grey(&self) -> Option<&Grey> {
+        match self {
+            Self::Grey(grey) => Some(grey),
+            Self::Colour(_) => None,
+        }
+    }
+}
+
+impl Grey {
+    fn shade(&self, stored: f64, window: Window) -> u8 {
+        let shade = window.shade(stored * self.slope + self.intercept);
+        if self.inverted { !shade } else { shade }
+    }
+
+    /// Calls `visit` with each value, row by row.
+    pub fn for_each(&self, mut visit: impl FnMut(f64)) {
+        with_values!(&self.stored, values => {
+            values.iter().for_each(|&value| visit(Into::<f64>::into(value) * self.slope + self.intercept));
+        });
+    }
+}
+
+/// From the lowest value of some frames to their highest.
+pub fn full_window<'a>(frames: impl IntoIterator<Item = &'a Grey>) -> Window {
+    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    for frame in frames {
+        frame.for_each(|value| {
+            if value < low && value.is_finite() {
+                low = value;
+            }
+            if value > high && value.is_finite() {
+                high = value;
+            }
+        });
+    }
+    let low = if low.is_finite() { low } else { 0.0 };
+    Window { low, high: if high > low { high } else { low + 1.0 } }
+}
