@@ -4,6 +4,7 @@ mod calibration;
 pub mod correction;
 mod distance;
 mod ellipse;
+mod fitting;
 mod geometry;
 mod image;
 mod layout;
@@ -20,6 +21,7 @@ mod suggestion;
 
 pub use calibration::{Calibration, Scale, ScaleSource, Spacing, Unscaled, Zone};
 pub use distance::depth_inside;
+pub use fitting::least_squares;
 pub use geometry::{ImagePoint, Rect, Size};
 pub use image::{Image, SampleCountError};
 pub use layout::{Kind, Layout, Window};

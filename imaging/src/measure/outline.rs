@@ -122,9 +122,10 @@ pub fn widest_across(polygon: &[Point], [origin, end]: [Point; 2]) -> [Point; 2]
     };
     let mut chords = vec![(f64::INFINITY, f64::NEG_INFINITY); stations];
     for (a, b) in sides(polygon).map(|(from, to)| (turned(from), turned(to))) {
-        for station in a.0.min(b.0).ceil() as usize..(a.0.max(b.0).ceil() as usize).min(stations) {
+        let [first, past] = [a.0.min(b.0), a.0.max(b.0)].map(|place| place.ceil() as usize);
+        for (station, chord) in chords.iter_mut().enumerate().take(past).skip(first) {
             let offset = a.1 + (station as f64 - a.0) / (b.0 - a.0) * (b.1 - a.1);
-            chords[station] = (chords[station].0.min(offset), chords[station].1.max(offset));
+            *chord = (chord.0.min(offset), chord.1.max(offset));
         }
     }
     let widest = chords.into_iter().enumerate().max_by(|(_, a), (_, b)| (a.1 - a.0).total_cmp(&(b.1 - b.0)));

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use super::outline::Point;
 use crate::region::Island;
-use crate::{ImagePoint, Spacing};
+use crate::{ImagePoint, Spacing, least_squares};
 
 pub fn asymmetry(island: &Island, spacing: Spacing) -> f64 {
     // Some 20,000 samples settle the share to three places.
@@ -51,15 +51,10 @@ impl FittedEllipse {
         let middle = Point { x: mean(&|point| point.x), y: mean(&|point| point.y) };
         let radius = mean(&|point| point.distance(middle));
         // a(x² - y²) + 2bxy + dx + ey + f = -(x² + y²), which fixes the trace and so holds at any tilt.
-        let mut equations = [[0.0; 6]; 5];
-        for point in points {
+        let [a, b, d, e, f] = least_squares(points.iter().map(|point| {
             let (x, y) = ((point.x - middle.x) / radius, (point.y - middle.y) / radius);
-            let terms = [x * x - y * y, 2.0 * x * y, x, y, 1.0, -(x * x + y * y)];
-            for (equation, factor) in equations.iter_mut().zip(terms) {
-                equation.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
-            }
-        }
-        let [a, b, d, e, f] = solve(equations);
+            ([x * x - y * y, 2.0 * x * y, x, y, 1.0], -(x * x + y * y))
+        }));
         let stretch = a.hypot(b);
         let determinant = 1.0 - stretch * stretch;
         let (x, y) = ((b * e - (1.0 - a) * d) / (2.0 * determinant), (b * d - (1.0 + a) * e) / (2.0 * determinant));
@@ -84,17 +79,4 @@ impl FittedEllipse {
         };
         (0..128).map(point).collect()
     }
-}
-
-/// Gauss-Jordan elimination. Normal equations are positive definite, so they need no pivoting.
-fn solve(mut equations: [[f64; 6]; 5]) -> [f64; 5] {
-    for step in 0..5 {
-        let pivot = equations[step].map(|term| term / equations[step][step]);
-        for equation in &mut equations {
-            let factor = equation[step];
-            equation.iter_mut().zip(pivot).for_each(|(term, pivot)| *term -= factor * pivot);
-        }
-        equations[step] = pivot;
-    }
-    equations.map(|equation| equation[5])
 }
