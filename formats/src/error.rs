@@ -19,6 +19,8 @@ pub enum DecodeError {
     NotAPhotograph(&'static str),
     #[error("this DICOM file holds no image")]
     NoImage,
+    #[error("this is not a mask: {0}")]
+    NotAMask(&'static str),
     #[error("these files are not the slices of one DICOM series")]
     NotASeries,
     #[error("this kind of {format} is not supported ({cause})")]

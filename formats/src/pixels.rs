@@ -35,6 +35,7 @@ macro_rules! with_values {
         }
     };
 }
+pub(crate) use with_values;
 
 /// Shows 8 bits as they are.
 pub const PLAIN: Window = Window { low: 0.0, high: 255.0 };

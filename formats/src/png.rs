@@ -1,15 +1,8 @@
-use std::path::Path;
-
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use limn_imaging::{BACKGROUND, Image, Mask, Size};
 
 use crate::{DecodeError, decode_image};
-
-/// `STEM_mask.png`, for an image of the given file name.
-pub fn mask_file_name(image_name: &str) -> String {
-    format!("{}_mask.png", Path::new(image_name).file_stem().unwrap_or_default().to_string_lossy())
-}
 
 /// An 8-bit grey PNG with no metadata. A mask that can hold one label is written as 0 and 255, so that it shows in
 /// any viewer; with more, a pixel is its label's number.

@@ -61,8 +61,7 @@ impl<R: Read + Seek> Stack<R> {
             Format::Nifti => Self::nifti(&mut file),
             Format::Dicom => {
                 let header = dicom::Header::read(&mut file)?;
-                let poses = (0..header.frames).map(|frame| header.pose(frame)).collect::<Option<_>>();
-                let placement = poses.and_then(|poses| Placement::new(poses, header.thickness()));
+                let placement = header.placement();
                 Self::dicom(vec![(header, file)], placement)
             }
         }
@@ -94,7 +93,7 @@ impl<R: Read + Seek> Stack<R> {
             let header = dicom::Header::read(&mut file)?;
             slices.push((Member::of(&header).ok_or(DecodeError::NotASeries)?, (header, file)));
         }
-        let placement = series::arrange(&mut slices, 1.0).ok_or(DecodeError::NotASeries)?;
+        let placement = series::arrange(&mut slices).ok_or(DecodeError::NotASeries)?;
         Self::dicom(slices.into_iter().map(|(_, slice)| slice).collect(), Some(placement))
     }
 

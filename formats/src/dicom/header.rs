@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use dicom_dictionary_std::{tags, uids};
 use limn_imaging::Size;
 
@@ -7,7 +9,7 @@ use super::parser::{Parser, PixelElement};
 use super::{cut_short, damaged};
 use crate::DecodeError;
 use crate::limits::{check_frames, check_size};
-use crate::placement::{Pose, Vector};
+use crate::placement::{Placement, Pose, Vector};
 use crate::source::{Bytes, Inflated, ReadSeek, Stored};
 
 /// All of a file but its pixels.
@@ -62,12 +64,46 @@ impl Header {
         self.set.code(tags::MODALITY)
     }
 
+    pub fn is_segmentation(&self) -> bool {
+        !self.set.items(tags::SEGMENT_SEQUENCE).is_empty()
+    }
+
+    /// The images that a frame was derived from, each by its UID and with the frames meant, counted from 0.
+    pub fn sources(&self, frame: u32) -> impl Iterator<Item = (&str, Vec<u32>)> {
+        self.set.group(frame, tags::DERIVATION_IMAGE_SEQUENCE).items(tags::SOURCE_IMAGE_SEQUENCE).iter().map(|source| {
+            let numbers = source.all_decimals(tags::REFERENCED_FRAME_NUMBER).unwrap_or_default();
+            (
+                source.code(tags::REFERENCED_SOP_INSTANCE_UID),
+                numbers.iter().map(|number| (number - 1.0) as u32).collect(),
+            )
+        })
+    }
+
+    /// The UID of every image that it refers to.
+    pub fn references(&self) -> HashSet<&str> {
+        let series = self.set.items(tags::REFERENCED_SERIES_SEQUENCE);
+        let listed = series.iter().flat_map(|series| series.items(tags::REFERENCED_INSTANCE_SEQUENCE));
+        let listed = listed.map(|instance| instance.code(tags::REFERENCED_SOP_INSTANCE_UID));
+        let sources = (0..self.frames).flat_map(|frame| self.sources(frame)).map(|(uid, _)| uid);
+        listed.chain(sources).filter(|uid| !uid.is_empty()).collect()
+    }
+
+    /// The UID of the coordinates that its poses are in. Empty where it has none.
+    pub fn frame_of_reference(&self) -> &str {
+        self.set.code(tags::FRAME_OF_REFERENCE_UID)
+    }
+
     pub fn pose(&self, frame: u32) -> Option<Pose> {
         let group = |tag| self.set.group(frame, tag);
         let origin = group(tags::PLANE_POSITION_SEQUENCE).decimals(tags::IMAGE_POSITION_PATIENT)?;
         let [a, b, c, d, e, f] = group(tags::PLANE_ORIENTATION_SEQUENCE).decimals(tags::IMAGE_ORIENTATION_PATIENT)?;
         let spacing = pixel_spacing(&self.set, frame)?;
         Pose::new(Vector(origin), Vector([a, b, c]) * spacing.x, Vector([d, e, f]) * spacing.y)
+    }
+
+    /// `None` unless its frames are the slices of one volume.
+    pub fn placement(&self) -> Option<Placement> {
+        Placement::new((0..self.frames).map(|frame| self.pose(frame)).collect::<Option<_>>()?, self.thickness())
     }
 
     /// In millimetres, and 1 where the file does not say.

@@ -1,6 +1,7 @@
 //! DICOM: still images, cine loops, series of slices, and segmentations.
 
 mod calibration;
+pub mod cielab;
 mod codecs;
 mod data_set;
 mod fragments;
@@ -12,6 +13,7 @@ mod parser;
 mod photometry;
 pub mod series;
 
+pub use self::data_set::DataSet;
 pub use self::frames::Frames;
 pub use self::header::Header;
 pub use self::layout::describe;

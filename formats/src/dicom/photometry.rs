@@ -42,6 +42,8 @@ impl Photometry {
             ("MONOCHROME1" | "MONOCHROME2" | "", 1, 1 | 8 | 16 | 32) => {
                 Meaning::Grey { inverted: name == "MONOCHROME1" }
             }
+            // A label map's palette only colours its labels.
+            ("PALETTE COLOR", 1, 8 | 16) if header.is_segmentation() => Meaning::Grey { inverted: false },
             ("PALETTE COLOR", 1, 8 | 16) => Meaning::Palette(Palette::of(set)?),
             ("RGB" | "YBR_FULL" | "YBR_FULL_422" | "YBR_RCT" | "YBR_ICT", 3, 8 | 16) => Meaning::Colour,
             _ => return Err(unsupported(format!("{name} with {channels} × {bits_allocated} bits a pixel"))),

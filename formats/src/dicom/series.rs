@@ -46,7 +46,7 @@ impl Member {
 
 /// Puts slices in order along their normal, in the direction that the scanner numbered them. `None` if they are not one
 /// volume.
-pub fn arrange<T>(slices: &mut [(Member, T)], thickness: f64) -> Option<Placement> {
+pub fn arrange<T>(slices: &mut [(Member, T)]) -> Option<Placement> {
     let normal = slices.first()?.0.pose.normal();
     if !slices.iter().all(|(slice, _)| slices[0].0.belongs_with(slice)) {
         return None;
@@ -55,14 +55,14 @@ pub fn arrange<T>(slices: &mut [(Member, T)], thickness: f64) -> Option<Placemen
     if slices[0].0.number > slices[slices.len() - 1].0.number {
         slices.reverse();
     }
-    Placement::new(slices.iter().map(|(slice, _)| slice.pose).collect(), thickness)
+    Placement::new(slices.iter().map(|(slice, _)| slice.pose).collect(), 1.0)
 }
 
 /// Files by their numbers, sorted into volumes.
 #[derive(Default)]
 pub struct Volumes {
     /// A file that fits with no other is a volume of one.
-    pub volumes: Vec<Vec<usize>>,
+    pub volumes: Vec<(Vec<usize>, Option<Placement>)>,
     /// Second copies of a slice.
     pub copies: Vec<usize>,
 }
@@ -82,14 +82,16 @@ pub fn gather(files: Vec<(Member, usize)>) -> Volumes {
     }
     let files_of = |slices: &[(Member, usize)]| slices.iter().map(|(_, file)| *file).collect();
     for mut group in series.into_values().flatten() {
-        if arrange(&mut group, 1.0).is_some() {
-            found.volumes.push(files_of(&group));
+        if let Some(placement) = arrange(&mut group) {
+            found.volumes.push((files_of(&group), Some(placement)));
             continue;
         }
         group.sort_by(|(a, _), (b, _)| a.repeat.cmp(&b.repeat));
         for repeat in group.chunk_by_mut(|(a, _), (b, _)| a.repeat == b.repeat) {
-            let length = if arrange(repeat, 1.0).is_some() { repeat.len() } else { 1 };
-            found.volumes.extend(repeat.chunks(length).map(files_of));
+            match arrange(repeat) {
+                Some(placement) => found.volumes.push((files_of(repeat), Some(placement))),
+                None => found.volumes.extend(repeat.iter().map(|(_, file)| (vec![*file], None))),
+            }
         }
     }
     found

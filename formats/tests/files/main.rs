@@ -1,12 +1,14 @@
 //! Files as others write them, and Limn's as others read them.
 
+mod imports;
 mod photos;
 mod samples;
+mod sorting;
 
 use std::io::Cursor;
 use std::path::PathBuf;
 
-use limn_formats::{DecodeError, Stack};
+use limn_formats::{DecodeError, Origin, Stack};
 
 type File = Cursor<Vec<u8>>;
 
