@@ -6,6 +6,7 @@
 mod colour;
 mod dicom;
 mod error;
+pub mod export;
 mod identify;
 mod jpeg_markers;
 mod limits;
@@ -24,7 +25,7 @@ mod stack;
 pub use error::DecodeError;
 pub use identify::{HEAD_BYTES, is_clip, is_photograph, is_picture};
 pub use limits::{MAX_FILE_BYTES, MAX_FRAMES, MAX_PIXELS};
-pub use names::{mask_file_name, without_extension};
+pub use names::{frame_stem, mask_file_name, without_extension};
 pub use photo::decode_image;
 pub use png::{decode_mask, encode_image, encode_mask};
 pub use stack::{Origin, Stack};

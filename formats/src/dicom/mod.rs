@@ -12,6 +12,7 @@ mod palette;
 mod parser;
 mod photometry;
 pub mod series;
+pub mod writer;
 
 pub use self::data_set::DataSet;
 pub use self::frames::Frames;

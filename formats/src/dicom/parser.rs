@@ -126,7 +126,7 @@ impl<'a> Parser<'a> {
     }
 
     fn begins_with_item(&mut self, header: DataElementHeader) -> Result<bool, DecodeError> {
-        let may_be = header.tag.group() % 2 == 0 && header.len.0 >= 8;
+        let may_be = header.tag.group().is_multiple_of(2) && header.len.0 >= 8;
         Ok(may_be && self.bytes.peek(self.offset, 4)? == [0xFE, 0xFF, 0x00, 0xE0])
     }
 

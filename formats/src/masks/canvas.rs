@@ -14,11 +14,13 @@ pub struct Identity {
     pub colour: Option<[u8; 3]>,
 }
 
+/// Runs with their frames. They may be in any order, and overlap.
+type Placed = Vec<(u32, Run)>;
+
 /// Segments as they are gathered.
 pub struct Canvas<'a> {
     pub layout: &'a Layout,
-    /// Each one's runs, with their frames. They may be in any order, and overlap.
-    segments: Vec<(Identity, Vec<(u32, Run)>)>,
+    segments: Vec<(Identity, Placed)>,
     pub covered: Vec<bool>,
 }
 
@@ -28,7 +30,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Where a segment's runs go. They must be on the image.
-    pub fn segment(&mut self, identity: Identity) -> Result<&mut Vec<(u32, Run)>, MaskError> {
+    pub fn segment(&mut self, identity: Identity) -> Result<&mut Placed, MaskError> {
         let index = self.segments.iter().position(|(known, _)| *known == identity).unwrap_or(self.segments.len());
         if index == self.segments.len() {
             self.segments.push((identity, Vec::new()));
@@ -55,18 +57,17 @@ impl<'a> Canvas<'a> {
         let wishes: Vec<Option<Label>> = wishes.collect();
 
         let size = self.layout.size;
-        let segment =
-            |((Identity { name, colour, .. }, mut runs), wish): ((Identity, Vec<(u32, Run)>), Option<Label>)| {
-                let value =
-                    wish.or_else(|| (1..=Label::MAX).find(&mut claim)).expect("there are no more segments than labels");
-                let mut masks = vec![Mask::empty(size); self.covered.len()];
-                runs.sort_unstable_by_key(|(frame, run)| (*frame, run.y));
-                for frame in runs.chunk_by(|a, b| a.0 == b.0) {
-                    let runs = Runs { size, runs: frame.iter().map(|(_, run)| *run).collect() };
-                    runs.paint(&mut masks[frame[0].0 as usize], |pixels, _| pixels.fill(value));
-                }
-                Segment { value, name, colour, masks }
-            };
+        let segment = |((Identity { name, colour, .. }, mut runs), wish): ((Identity, Placed), Option<Label>)| {
+            let value =
+                wish.or_else(|| (1..=Label::MAX).find(&mut claim)).expect("there are no more segments than labels");
+            let mut masks = vec![Mask::empty(size); self.covered.len()];
+            runs.sort_unstable_by_key(|(frame, run)| (*frame, run.y));
+            for frame in runs.chunk_by(|a, b| a.0 == b.0) {
+                let runs = Runs { size, runs: frame.iter().map(|(_, run)| *run).collect() };
+                runs.paint(&mut masks[frame[0].0 as usize], |pixels, _| pixels.fill(value));
+            }
+            Segment { value, name, colour, masks }
+        };
         let segments: Vec<Segment> = self.segments.into_iter().zip(wishes).map(segment).collect();
         let mut imported = Imported { segments, overlap: false, covered: self.covered, size };
         let apart: usize = imported.segments.iter().flat_map(|segment| &segment.masks).map(Mask::area).sum();

@@ -2,10 +2,14 @@
 
 use limn_imaging::{Axes, Calibration, Kind, Layout, ScaleSource, Size, Spacing};
 
+use crate::Origin;
 use crate::placement::{Placement, Pose, Vector};
 
 const METRES: u8 = 1;
+const MILLIMETRES: u8 = 2;
 const MICRONS: u8 = 3;
+/// The code for the scanner's own coordinates.
+const SCANNER: i16 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Geometry {
@@ -22,6 +26,35 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// For a mask of a case: the source's own fields, its placement in other terms, or else its spacing alone.
+    pub fn of(origin: &Origin, layout: &Layout, calibration: &Calibration) -> Self {
+        if let Some(geometry) = &origin.nifti {
+            return geometry.clone();
+        }
+        let placed =
+            origin.placement.as_ref().and_then(|placement| Some((placement.poses()[0], placement.even_step()?)));
+        let Some((pose, step)) = placed else {
+            let (Spacing { x, y }, units) = match calibration.spacing() {
+                Some(spacing) => (spacing, MILLIMETRES),
+                None => (Spacing { x: 1.0, y: layout.aspect }, 0),
+            };
+            return Self { pixdim: [1.0, x, y, 1.0], units, ..Self::default() };
+        };
+        let columns = [pose.across, pose.down, step, pose.origin].map(Vector::mirrored);
+        let [across, down, through] = [0, 1, 2].map(|axis| columns[axis].unit());
+        let handedness = across.cross(down).dot(through);
+        let ([b, c, d], [x, y, z]) = (quaternion([across, down, through * handedness.signum()]), columns[3].0);
+        Self {
+            pixdim: [handedness.signum(), pose.across.length(), pose.down.length(), step.length()],
+            units: MILLIMETRES,
+            // A quaternion cannot hold the shear of a tilted gantry.
+            qform_code: if handedness.abs() > 0.9999 { SCANNER } else { 0 },
+            quaternion: [b, c, d, x, y, z],
+            sform_code: SCANNER,
+            rows: std::array::from_fn(|index| columns[index % 4].0[index / 4]),
+        }
+    }
+
     fn millimetres_per_unit(&self) -> f64 {
         match self.units & 7 {
             METRES => 1000.0,
@@ -72,4 +105,19 @@ impl Geometry {
             ..Layout::still(size)
         }
     }
+}
+
+/// The last three parts of the rotation with these columns, the first being positive.
+fn quaternion([Vector(x), Vector(y), Vector(z)]: [Vector; 3]) -> [f64; 3] {
+    // Each row is the quaternion times four times one of its parts. The largest part's is the most exact.
+    let rows = [
+        [1.0 + x[0] + y[1] + z[2], y[2] - z[1], z[0] - x[2], x[1] - y[0]],
+        [y[2] - z[1], 1.0 + x[0] - y[1] - z[2], x[1] + y[0], z[0] + x[2]],
+        [z[0] - x[2], x[1] + y[0], 1.0 - x[0] + y[1] - z[2], y[2] + z[1]],
+        [x[1] - y[0], z[0] + x[2], y[2] + z[1], 1.0 - x[0] - y[1] + z[2]],
+    ];
+    let largest = (0..4).max_by(|&a, &b| rows[a][a].total_cmp(&rows[b][b])).expect("there are four");
+    let [first, rest @ ..] = rows[largest];
+    let length = rows[largest].iter().map(|part| part * part).sum::<f64>().sqrt();
+    rest.map(|part| part / length.copysign(first))
 }

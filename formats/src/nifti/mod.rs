@@ -3,9 +3,11 @@
 mod geometry;
 mod header;
 mod reader;
+mod writer;
 
 pub use self::geometry::Geometry;
 pub use self::reader::Reader;
+pub use self::writer::write;
 use crate::DecodeError;
 
 fn damaged(cause: impl ToString) -> DecodeError {
