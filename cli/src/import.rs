@@ -19,7 +19,7 @@ pub struct Arguments {
     /// A whole model card, in TOML, for any other network or preprocessing
     #[arg(long, conflicts_with = "task")]
     card: Option<PathBuf>,
-    /// Bits per weight: 8, 16 or 32
+    /// Bits per weight: 6, 8, 16 or 32
     #[arg(long, default_value = "32", value_parser = models::parse_bits)]
     bits: Precision,
 }

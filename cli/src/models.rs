@@ -87,9 +87,10 @@ pub fn find(name: Option<&str>, task: Option<&str>) -> Result<Cow<'static, [u8]>
 
 pub fn parse_bits(text: &str) -> Result<Precision> {
     Ok(match text {
+        "6" => Precision::Bits6,
         "8" => Precision::Bits8,
         "16" => Precision::Bits16,
         "32" => Precision::Bits32,
-        _ => bail!("weights are stored in 8, 16 or 32 bits"),
+        _ => bail!("weights are stored in 6, 8, 16 or 32 bits"),
     })
 }

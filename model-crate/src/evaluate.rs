@@ -1,5 +1,7 @@
 //! Scores a model against known masks, through the pipeline that users get.
 
+use std::time::{Duration, Instant};
+
 use limn_imaging::score::Overlap;
 use limn_imaging::{Finding, Image, ImagePoint, Mask, Prompt, Size, Stroke, correction};
 
@@ -34,11 +36,15 @@ pub struct Assessment {
     pub finding: Finding,
     /// The automatic mask's overlap, then that after each click.
     pub overlaps: Vec<Overlap>,
+    /// From the decoded image to the automatic outline's logits.
+    pub duration: Duration,
 }
 
 /// Outlines an example, then corrects it with `clicks` clicks, each at the centre of the largest error.
 pub async fn assess(model: &Model, example: &Example, task: Option<&str>, clicks: usize) -> Result<Assessment, Error> {
+    let started = Instant::now();
     let analysis = model.analyse(&example.image, task).await?;
+    let duration = started.elapsed();
     let mut prompt = Prompt::new(example.image.size());
     let mut logits = analysis.suggestion.logits.clone();
     let mut mask = analysis.suggestion.to_mask(prompt.size);
@@ -51,5 +57,5 @@ pub async fn assess(model: &Model, example: &Example, task: Option<&str>, clicks
         }
         overlaps.push(Overlap::between(&example.truth, &mask));
     }
-    Ok(Assessment { task: analysis.suggestion.task, finding: analysis.suggestion.finding, overlaps })
+    Ok(Assessment { task: analysis.suggestion.task, finding: analysis.suggestion.finding, overlaps, duration })
 }

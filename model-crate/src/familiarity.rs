@@ -5,10 +5,11 @@
 
 use burn::tensor::Tensor;
 
+use crate::Error;
+use crate::file::Store;
 use crate::layers::global_mean;
 use crate::networks::{Features, SUMMARY_LENGTH};
 use crate::weights::{Role, Slot};
-use crate::{Arrays, Error};
 
 /// `[tasks, features]`
 pub const MEANS: &str = "familiarity.means";
@@ -50,8 +51,8 @@ pub struct Familiarity {
 }
 
 impl Familiarity {
-    pub fn find_in(arrays: &Arrays, tasks: usize) -> Result<Option<Self>, Error> {
-        if !arrays.contains_key(LIMIT) {
+    pub fn find_in(arrays: &dyn Store, tasks: usize) -> Result<Option<Self>, Error> {
+        if arrays.find(LIMIT)?.is_none() {
             return Ok(None);
         }
         let features = SUMMARY_LENGTH;

@@ -1,11 +1,13 @@
 //! A model file: one safetensors file whose metadata is its card. docs/models.md describes the format.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use half::{bf16, f16};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
+use crate::familiarity::WHITENING;
 use crate::{Card, Error};
 
 const FORMAT_KEY: &str = "limn.format";
@@ -19,6 +21,14 @@ const STEP_SUFFIX: &str = ".step";
 pub struct Array {
     pub shape: Vec<usize>,
     pub values: Vec<f32>,
+    /// For a tensor that was stored as whole numbers, the size of one in each row.
+    pub(crate) steps: Option<Vec<f32>>,
+}
+
+impl Array {
+    pub fn new(shape: Vec<usize>, values: Vec<f32>) -> Self {
+        Self { shape, values, steps: None }
+    }
 }
 
 /// Tensors under the names that a network's authors gave them.
@@ -31,6 +41,23 @@ pub enum Precision {
     Bits16,
     /// For the large kernels only; small ones take 16 bits.
     Bits8,
+    /// Bytes too, but with fewer levels in the largest tensors, so that a weight compresses to under 6 bits.
+    Bits6,
+}
+
+impl Precision {
+    /// The highest level of a tensor that is stored as whole numbers.
+    fn top_level(self, name: &str, Array { shape, values, .. }: &Array) -> Option<f32> {
+        let count = values.len();
+        match self {
+            _ if shape.len() < 2 || shape[0] == 1 => None,
+            Self::Bits8 if count >= 2048 => Some(127.0),
+            Self::Bits6 if name == WHITENING => Some(127.0),
+            // Rounding errors average out over a large layer, so most of the damage is done in the small ones.
+            Self::Bits6 if count >= 5000 => Some((1.5e6 / count as f32).round().clamp(7.0, 127.0)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,7 +86,7 @@ fn metadata(card: &Card) -> HashMap<String, String> {
     HashMap::from([(FORMAT_KEY.into(), FORMAT.into()), (CARD_KEY.into(), card)])
 }
 
-fn read_card(bytes: &[u8]) -> Result<Card, Error> {
+pub(crate) fn read_card(bytes: &[u8]) -> Result<Card, Error> {
     let (_, header) = SafeTensors::read_metadata(bytes)?;
     let entry = |key| header.metadata().as_ref().and_then(|entries| entries.get(key)).ok_or(Error::NoCard);
     if entry(FORMAT_KEY)? != FORMAT {
@@ -81,24 +108,66 @@ pub(crate) fn decode_values(dtype: Dtype, bytes: &[u8]) -> Option<Vec<f32>> {
     })
 }
 
-pub(crate) fn read_arrays(bytes: &[u8]) -> Result<Arrays, Error> {
-    let tensors = SafeTensors::deserialize(bytes)?;
-    let mut arrays = Arrays::new();
-    for (name, view) in tensors.iter().filter(|(name, _)| !name.ends_with(STEP_SUFFIX)) {
-        let Some(mut values) = decode_values(view.dtype(), view.data()) else { continue };
-        if view.dtype() == Dtype::I8 {
-            let steps = tensors.tensor(&format!("{name}{STEP_SUFFIX}"))?;
+/// Where tensors are found by name.
+pub(crate) trait Store {
+    fn find(&self, name: &str) -> Result<Option<Cow<'_, Array>>, Error>;
+}
+
+impl Store for Arrays {
+    fn find(&self, name: &str) -> Result<Option<Cow<'_, Array>>, Error> {
+        Ok(self.get(name).map(Cow::Borrowed))
+    }
+}
+
+/// A file's tensors, each decoded when it is asked for, so that a model is never in memory twice.
+pub(crate) struct Encoded<'a> {
+    tensors: SafeTensors<'a>,
+    has_levels: bool,
+}
+
+impl<'a> Encoded<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
+        let tensors = SafeTensors::deserialize(bytes)?;
+        let has_levels = tensors.iter().any(|(_, view)| view.dtype() == Dtype::I8);
+        Ok(Self { tensors, has_levels })
+    }
+}
+
+impl Store for Encoded<'_> {
+    fn find(&self, name: &str) -> Result<Option<Cow<'_, Array>>, Error> {
+        let Ok(view) = self.tensors.tensor(name) else { return Ok(None) };
+        let Some(mut values) = decode_values(view.dtype(), view.data()) else { return Ok(None) };
+        let shape = view.shape().to_vec();
+        let steps = if view.dtype() == Dtype::I8 {
+            let steps = self.tensors.tensor(&format!("{name}{STEP_SUFFIX}"))?;
             let steps = decode_values(steps.dtype(), steps.data())
-                .filter(|steps| !values.is_empty() && view.shape().first() == Some(&steps.len()))
+                .filter(|steps| !values.is_empty() && shape.first() == Some(&steps.len()))
                 .ok_or_else(|| Error::NotNumbers(name.into()))?;
             let length = values.len() / steps.len();
-            for (row, step) in values.chunks_mut(length).zip(steps) {
+            for (row, step) in values.chunks_mut(length).zip(&steps) {
                 row.iter_mut().for_each(|value| *value *= step);
             }
-        }
-        arrays.insert(name.into(), Array { shape: view.shape().to_vec(), values });
+            Some(steps)
+        } else {
+            // Beside 8-bit kernels, rounding the few of 16 bits to 13 costs nothing, and lets all be computed alike.
+            (self.has_levels && shape.len() > 1 && !values.is_empty()).then(|| steps_of(&values, &shape, 4095.0))
+        };
+        Ok(Some(Cow::Owned(Array { shape, values, steps })))
+    }
+}
+
+pub(crate) fn read_arrays(bytes: &[u8]) -> Result<Arrays, Error> {
+    let (encoded, mut arrays) = (Encoded::new(bytes)?, Arrays::new());
+    for name in encoded.tensors.names().into_iter().filter(|name| !name.ends_with(STEP_SUFFIX)) {
+        arrays.extend(encoded.find(name)?.map(|array| (name.into(), array.into_owned())));
     }
     Ok(arrays)
+}
+
+/// For each row, the step at which its largest value is `top` steps from zero.
+fn steps_of(values: &[f32], shape: &[usize], top: f32) -> Vec<f32> {
+    let largest = |row: &[f32]| row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    values.chunks(values.len() / shape[0]).map(|row| largest(row) / top).collect()
 }
 
 /// A batch norm's mean can be far larger than the deviation that is measured from it.
@@ -107,21 +176,19 @@ fn needs_all_bits(name: &str, values: &[f32]) -> bool {
 }
 
 fn write_arrays(arrays: &Arrays, precision: Precision, card: &Card) -> Vec<u8> {
-    const LARGE: usize = 2048;
     let full = |values: &[f32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
     let mut stored: Vec<(String, Dtype, Vec<usize>, Vec<u8>)> = Vec::new();
-    for (name, Array { shape, values }) in arrays {
+    for (name, array @ Array { shape, values, .. }) in arrays {
         let (dtype, bytes) = if precision == Precision::Bits32 || needs_all_bits(name, values) {
             (Dtype::F32, full(values))
-        } else if precision == Precision::Bits16 || values.len() < LARGE || shape.len() < 2 || shape[0] == 1 {
-            (Dtype::F16, values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect())
-        } else {
+        } else if let Some(top) = precision.top_level(name, array) {
             let rows = values.chunks(values.len() / shape[0]);
-            let largest = |row: &[f32]| row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
-            let steps: Vec<f32> = rows.clone().map(|row| largest(row) / 127.0).collect();
+            let steps = steps_of(values, shape, top);
             stored.push((format!("{name}{STEP_SUFFIX}"), Dtype::F32, vec![steps.len()], full(&steps)));
             let levels = rows.zip(&steps).flat_map(|(row, step)| row.iter().map(move |v| (v / step).round() as i8));
             (Dtype::I8, levels.map(i8::cast_unsigned).collect())
+        } else {
+            (Dtype::F16, values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect())
         };
         stored.push((name.clone(), dtype, shape.clone(), bytes));
     }
@@ -141,7 +208,7 @@ mod tests {
         // Rows of very different sizes, which one step for the whole tensor could not hold.
         let values = (0..4096).map(|index| (index as f32).sin() * 10f32.powi(index / 1024 - 2)).collect();
         let card = Card::new("test", Architecture::UNeXt(UNeXtConfig::SMALL), vec!["skin".into()], 1);
-        ModelFile { card, arrays: Arrays::from([("kernel".into(), Array { shape: vec![4, 1024], values })]) }
+        ModelFile { card, arrays: Arrays::from([("kernel".into(), Array::new(vec![4, 1024], values))]) }
     }
 
     #[test]
@@ -157,6 +224,20 @@ mod tests {
                 assert!((a - b).abs() <= tolerance * 10f32.powi(index / 1024 - 2), "{precision:?} at {index}");
             }
         }
+    }
+
+    #[test]
+    fn six_bits_leave_a_large_tensor_few_levels() {
+        let values = (0..100_000).map(|index| (index as f32).sin()).collect();
+        let large =
+            ModelFile { arrays: Arrays::from([("kernel".into(), Array::new(vec![4, 25_000], values))]), ..file() };
+        let read = ModelFile::from_bytes(&large.to_bytes(Precision::Bits6)).unwrap();
+        let (read, written) = (&read.arrays["kernel"].values, &large.arrays["kernel"].values);
+        assert_eq!(
+            read[..25_000].iter().map(|value| value.to_bits()).collect::<std::collections::HashSet<_>>().len(),
+            31
+        );
+        assert!(read.iter().zip(written).all(|(a, b)| (a - b).abs() < 0.034));
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub fn read_checkpoint(path: &Path) -> Result<Arrays, Error> {
             .iter()
             .fold(&name[..], |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
         let values = decode_values(dtype, &tensor.read().map_err(|error| unreadable(&error))?);
-        arrays.extend(values.map(|values| (name.into(), Array { shape: tensor.shape().to_vec(), values })));
+        arrays.extend(values.map(|values| (name.into(), Array::new(tensor.shape().to_vec(), values))));
     }
     Ok(arrays)
 }

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 use burn::tensor::module::layer_norm;
 
 use crate::Error;
-use crate::ops::{self, Activation, EPSILON, Window};
+use crate::ops::{self, Activation, EPSILON, Kernel, Window};
 use crate::weights::{Role, Slot, Weights};
 
 /// Describes a [`Conv`].
@@ -52,12 +52,12 @@ impl ConvConfig {
         let bias = self.bias.map(|name| Slot::new(name, &[outputs], Role::Bias));
         let norm = self.norm.map(|name| [Role::Affine, Role::Moments].map(|role| Slot::new(&name, &[outputs], role)));
         let taken = weights.take_conv(self.kernel, bias, norm)?;
+        let kernel = taken.kernel.reshape([packed[0], packed[1], packed[2], packed[3]]);
         Ok(Conv {
-            kernel: taken.kernel.reshape([packed[0], packed[1], packed[2], packed[3]]),
+            kernel: Kernel::new(kernel, self.window, taken.steps),
             bias: taken.bias,
             #[cfg(feature = "train")]
             norm: taken.norm,
-            window: self.window,
             activation: self.activation,
             outputs,
         })
@@ -66,11 +66,10 @@ impl ConvConfig {
 
 /// A convolution, its batch norm and its activation.
 pub struct Conv {
-    kernel: Tensor<4>,
+    kernel: Kernel,
     bias: Option<Tensor<1>>,
     #[cfg(feature = "train")]
     norm: Option<crate::train::Norm>,
-    window: Window,
     activation: Activation,
     outputs: usize,
 }
@@ -83,13 +82,13 @@ impl Conv {
 
     /// Adds `skip` after the activation.
     pub fn forward_adding(&self, input: Tensor<4>, skip: Option<Tensor<4>>) -> Tensor<4> {
-        let (kernel, bias) = (self.kernel.clone(), self.bias.clone());
+        let (kernel, bias) = (&self.kernel, self.bias.clone());
         #[cfg(feature = "train")]
         if let Some(norm) = &self.norm {
-            let raw = ops::convolve(input, kernel, bias, None, self.window, Activation::Identity);
+            let raw = ops::convolve(input, kernel, bias, None, Activation::Identity);
             return skip.into_iter().fold(norm.forward(raw, self.activation), Tensor::add);
         }
-        ops::convolve(input, kernel, bias, skip, self.window, self.activation)
+        ops::convolve(input, kernel, bias, skip, self.activation)
     }
 }
 

@@ -5,6 +5,7 @@ use limn_imaging::{Finding, Image, Logits, Mask, Prompt, Size, Suggestion};
 
 use crate::engine::read;
 use crate::familiarity::{Familiarity, Impression, summarise};
+use crate::file::{Encoded, Store, read_card};
 use crate::networks::{self, Features, Network};
 use crate::ops::INPUT_GROUP;
 use crate::prompt::{self, sigmoid};
@@ -28,11 +29,15 @@ pub struct Analysis {
 impl Model {
     /// `bytes` is a model file.
     pub fn load(bytes: &[u8], engine: &Engine) -> Result<Self, Error> {
-        Self::new(&ModelFile::from_bytes(bytes)?, engine)
+        Self::build(&read_card(bytes)?, &Encoded::new(bytes)?, engine)
     }
 
     pub fn new(ModelFile { card, arrays }: &ModelFile, engine: &Engine) -> Result<Self, Error> {
         card.check()?;
+        Self::build(card, arrays, engine)
+    }
+
+    fn build(card: &Card, arrays: &dyn Store, engine: &Engine) -> Result<Self, Error> {
         let network = networks::build(card, &mut Folded { arrays, device: engine.device() })?;
         let familiarity = Familiarity::find_in(arrays, card.tasks.len())?;
         Ok(Self { card: card.clone(), network, familiarity, engine: engine.clone() })
@@ -133,7 +138,8 @@ impl Model {
 /// The IoU that the outline would have if the probabilities were true, times the chance that there is a lesion at all.
 fn confidence(logits: &Logits, verdict: &[f32]) -> f32 {
     let (mut shared, mut either) = (0.0, 0.0);
-    for probability in logits.planes().iter().flatten().map(|&logit| sigmoid(logit)) {
+    let probabilities = |plane: &Vec<f32>| plane.iter().map(|&logit| sigmoid(logit)).collect::<Vec<_>>();
+    for probability in logits.planes().iter().flat_map(probabilities) {
         shared += if probability > 0.5 { probability } else { 0.0 };
         either += if probability > 0.5 { 1.0 } else { probability };
     }

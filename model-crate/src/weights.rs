@@ -1,10 +1,13 @@
 //! Where a network gets its tensors. A network asks for each by its authors' name and shape, so the one definition
 //! loads a model file, names the first tensor that does not fit, and lays out the trainer's parameters.
 
+use std::borrow::Cow;
+
 use burn::tensor::{Device, Tensor, TensorData};
 
+use crate::file::Store;
 use crate::ops::{EPSILON, INPUT_GROUP, OUTPUT_GROUP};
-use crate::{Arrays, Error};
+use crate::{Array, Error};
 
 /// One tensor that a network computes with.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,13 +68,11 @@ impl Slot {
         let (Role::Kernel { .. }, &[side, _, inputs, outputs]) = (self.role, &self.packed_shape()[..]) else {
             return (0..count).for_each(|place| visit(place, place));
         };
-        for output in 0..self.shape[0] {
-            for input in 0..self.shape[1] {
-                for tap in 0..side * side {
-                    visit(
-                        (output * self.shape[1] + input) * side * side + tap,
-                        (tap * inputs + input) * outputs + output,
-                    );
+        let (rows, depth, taps) = (self.shape[0], self.shape[1], side * side);
+        for input in 0..depth {
+            for tap in 0..taps {
+                for output in 0..rows {
+                    visit((output * depth + input) * taps + tap, (tap * inputs + input) * outputs + output);
                 }
             }
         }
@@ -83,26 +84,33 @@ impl Slot {
         packed
     }
 
-    /// Its packed values, taken from `arrays`.
-    pub fn find_in(&self, arrays: &Arrays) -> Result<Vec<f32>, Error> {
+    /// Its packed values, taken from `store`.
+    pub fn find_in(&self, store: &dyn Store) -> Result<Vec<f32>, Error> {
         let mut stored = Vec::new();
         for name in self.stored_names() {
-            let Some(array) = arrays.get(&name) else { return Err(Error::MissingTensor(name)) };
-            if array.shape != self.shape {
-                return Err(Error::Shape { name, found: array.shape.clone(), needed: self.shape.clone() });
-            }
-            if !array.values.iter().fold(true, |finite, value| finite & value.is_finite()) {
-                return Err(Error::NotNumbers(name));
-            }
-            stored.extend_from_slice(&array.values);
+            stored.extend_from_slice(&self.part(name, store)?.values);
         }
         Ok(self.pack(&stored))
+    }
+
+    fn part<'a>(&self, name: String, store: &'a dyn Store) -> Result<Cow<'a, Array>, Error> {
+        let Some(array) = store.find(&name)? else { return Err(Error::MissingTensor(name)) };
+        if array.shape != self.shape {
+            return Err(Error::Shape { name, found: array.shape.clone(), needed: self.shape.clone() });
+        }
+        // Magnitudes sort as their bits do, and comparing those compiles to vector instructions.
+        if array.values.iter().fold(0, |most, value| most.max(value.abs().to_bits())) > f32::MAX.to_bits() {
+            return Err(Error::NotNumbers(name));
+        }
+        Ok(array)
     }
 }
 
 /// The tensors of a convolution and of the batch norm after it, if that could not be folded in.
 pub struct ConvWeights {
     pub kernel: Tensor<1>,
+    /// For a kernel that was stored as whole numbers, the size of one in each output channel.
+    pub steps: Option<Vec<f32>>,
     pub bias: Option<Tensor<1>>,
     #[cfg(feature = "train")]
     pub norm: Option<crate::train::Norm>,
@@ -120,7 +128,7 @@ pub trait Weights {
 
 /// Weights for inference, with each batch norm folded into its convolution.
 pub struct Folded<'a> {
-    pub arrays: &'a Arrays,
+    pub arrays: &'a dyn Store,
     pub device: &'a Device,
 }
 
@@ -139,14 +147,16 @@ impl Weights for Folded<'_> {
     }
 
     fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<[Slot; 2]>) -> Result<ConvWeights, Error> {
-        let mut kernel = kernel.find_in(self.arrays)?;
+        let (stored, slot) = (kernel.part(kernel.name.clone(), self.arrays)?, kernel);
+        let (mut kernel, mut steps) = (slot.pack(&stored.values), stored.steps.clone());
+        steps.iter_mut().for_each(|steps| steps.resize(slot.packed_shape()[3], 0.0));
         let mut bias = bias.map(|bias| bias.find_in(self.arrays)).transpose()?;
         if let Some([affine, moments]) = norm {
             let (affine, moments) = (affine.find_in(self.arrays)?, moments.find_in(self.arrays)?);
             let channels = affine.len() / 2;
             let scales: Vec<f32> =
                 (channels..2 * channels).map(|at| affine[at] / (moments[at] + EPSILON).sqrt()).collect();
-            for row in kernel.chunks_mut(channels) {
+            for row in kernel.chunks_mut(channels).chain(steps.as_deref_mut()) {
                 row.iter_mut().zip(&scales).for_each(|(weight, scale)| *weight *= scale);
             }
             for (channel, bias) in bias.get_or_insert_with(|| vec![0.0; channels]).iter_mut().enumerate() {
@@ -155,6 +165,7 @@ impl Weights for Folded<'_> {
         }
         Ok(ConvWeights {
             kernel: flat_tensor(kernel, self.device),
+            steps,
             bias: bias.map(|bias| flat_tensor(bias, self.device)),
             #[cfg(feature = "train")]
             norm: None,

@@ -1,29 +1,29 @@
 // Limn's engines beside ONNX Runtime Web, on one image.
-import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
-import { shared, skin } from "../support/data.js";
+import { cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
+import { skin } from "../support/data.js";
 import { Limn } from "../support/limn.js";
-import { command } from "../support/masks.js";
 import { dist, root, serve } from "../support/site.js";
+import { prepareModels } from "./entrants.js";
+import { countNodes } from "./export.js";
+import { gzipped, serveSlowly } from "./link.js";
 import { median, repeat, table } from "./measure.js";
 
-/** The built site, with the checkpoint that the peer's graph was made from as its `unext`. */
-function ownSite(folder) {
+const PEER = "ONNX Runtime Web";
+
+function ownSite(folder, models) {
   cpSync(dist, folder, { recursive: true });
-  const [checkpoint, out] = [join(shared, "checkpoints/unext_skin.pth"), join(folder, "models/unext-skin.safetensors")];
-  rmSync(out);
-  command("import", checkpoint, "--task", "skin", "--bits", "8", "--out", out);
+  for (const { file } of models) cpSync(file, join(folder, "models", basename(file)));
   return folder;
 }
 
-function peerSite(folder) {
+function peerSite(folder, models) {
   mkdirSync(folder);
   const runtime = join(root, "node_modules/onnxruntime-web/dist");
-  for (const name of readdirSync(runtime)) symlinkSync(join(runtime, name), join(folder, name));
-  symlinkSync(join(shared, "checkpoints/unext.onnx"), join(folder, "unext.onnx"));
+  const scripts = ["peer.js", "peer-input.js"].map((name) => join(root, "tests/bench", name));
+  const files = [...readdirSync(runtime).map((name) => join(runtime, name)), ...models.map(({ graph }) => graph)];
+  for (const file of [...files, ...scripts]) symlinkSync(file, join(folder, basename(file)));
   symlinkSync(join(root, "tests/bench/peer.html"), join(folder, "index.html"));
-  symlinkSync(join(root, "tests/bench/peer.js"), join(folder, "peer.js"));
   return folder;
 }
 
@@ -39,60 +39,111 @@ function supply(base64) {
   }).observe(document, { childList: true, subtree: true });
 }
 
-/** One visit with an empty cache. */
-async function visit(browser, { runtime, folder, engine, model }, passes) {
-  const [site, page] = [
-    await serve(folder),
-    await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" }),
-  ];
-  const limn = new Limn(page, site);
+/** Runs beside the engine. A pass's host time is from its first dispatch until it asks for its last result. */
+function watchGpu() {
+  self.watched = { dispatches: 0, reads: 0 };
+  const { dispatchWorkgroups } = GPUComputePassEncoder.prototype;
+  GPUComputePassEncoder.prototype.dispatchWorkgroups = function (...counts) {
+    self.watched.dispatches++;
+    self.watched.first ??= performance.now();
+    return dispatchWorkgroups.apply(this, counts);
+  };
+  const { mapAsync } = GPUBuffer.prototype;
+  GPUBuffer.prototype.mapAsync = function (mode, ...range) {
+    if (mode === GPUMapMode.READ) self.watched.reads++;
+    self.watched.host = performance.now() - self.watched.first;
+    return mapAsync.call(this, mode, ...range);
+  };
+}
+
+/** Opens a site with an empty cache and waits for its first mask. `measure(page, first mark's time)` gives the result. */
+async function visit(browser, site, { engine, model }, measure) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
   await page.addInitScript(supply, readFileSync(skin, "base64"));
   await page.goto(`${site.url}?engine=${engine}&model=${model}&task=skin`, { waitUntil: "commit" });
   const first = await page.evaluate(
     () =>
       new Promise((resolve) => {
-        new PerformanceObserver((marks) => resolve(marks.getEntries()[0].startTime)).observe({
-          type: "mark",
-          buffered: true,
-        });
+        const found = () => performance.getEntriesByName("limn:mask").forEach(({ startTime }) => resolve(startTime));
+        new PerformanceObserver(found).observe({ type: "mark", buffered: true });
       }),
   );
-  const paths = new Set(site.requests.map(({ path }) => path || "index.html"));
-  const again = () =>
-    runtime === "Limn" ? limn.button("Outline again").click() : page.evaluate(() => window.outline());
-  const marks = await repeat(passes, () => limn.result(again));
-  if (marks.some((mark) => mark.engine !== engine)) throw new Error(`${engine} did not run ${model}`);
+  const result = await measure(page, first);
   await page.close();
   site.close();
-  return { first, paths, forward: marks.map(({ ms }) => ms) };
+  return result;
 }
 
+async function passes(limn, { runtime, engine, model }, count) {
+  const again = () =>
+    runtime === PEER ? limn.page.evaluate(() => window.outline()) : limn.button("Outline again").click();
+  const marks = await repeat(count, () => limn.result(again));
+  if (marks.some((mark) => mark.engine !== engine)) throw new Error(`${engine} did not run ${model}`);
+  return marks.map(({ ms }) => ms);
+}
+
+function entrantsFor(engine, folder) {
+  mkdirSync(folder);
+  const models = prepareModels(join(folder, "models"));
+  const sites = { Limn: ownSite(join(folder, "own"), models), [PEER]: peerSite(join(folder, "peer"), models) };
+  return models.flatMap((model) =>
+    Object.entries(sites).map(([runtime, site]) => ({ ...model, runtime, engine, folder: site, runs: [] })),
+  );
+}
+
+const requested = (site) => new Set(site.requests.map(({ path }) => path || "index.html"));
+const megabytes = (folder, paths) =>
+  [...paths].reduce((sum, path) => sum + gzipped(join(folder, path)).length, 0) / 1e6;
+
 export async function compareEngines(browser, scratch) {
-  const [own, peer, rows] = [ownSite(join(scratch, "own")), peerSite(join(scratch, "peer")), []];
-  for (const [engine, visits, passes] of [
-    ["cpu", 7, 10],
-    ["webgpu", 1, 3],
-  ]) {
-    const entrants = [
-      { runtime: "Limn", folder: own, engine, model: "limn", runs: [] },
-      { runtime: "Limn", folder: own, engine, model: "unext", runs: [] },
-      { runtime: "ONNX Runtime Web", folder: peer, engine, model: "unext", runs: [] },
-    ];
-    // They take turns, so that a busy moment on the machine falls on all alike.
-    await repeat(visits, async () => {
-      for (const entrant of entrants) entrant.runs.push(await visit(browser, entrant, passes));
-    });
-    for (const { runtime, folder, model, runs } of entrants) {
-      const sizes = [...runs[0].paths].map((path) => gzipSync(readFileSync(join(folder, path))).length);
-      rows.push({
-        Runtime: runtime,
-        Engine: engine,
-        Model: model,
-        "Load to first mask, ms": median(runs.map(({ first }) => first)),
-        "Forward pass, ms": median(runs.flatMap(({ forward }) => forward)),
-        "Downloaded, MB gzipped": sizes.reduce((sum, size) => sum + size) / 1e6,
+  const entrants = entrantsFor("cpu", join(scratch, "cpu"));
+  // They take turns, so that a busy moment on the machine falls on all alike.
+  await repeat(7, async () => {
+    for (const entrant of entrants) {
+      const site = await serve(entrant.folder);
+      await visit(browser, site, entrant, async (page, first) => {
+        entrant.size ??= megabytes(entrant.folder, requested(site));
+        entrant.runs.push({ first, forward: await passes(new Limn(page, site), entrant, 10) });
       });
     }
+  });
+  for (const entrant of entrants)
+    entrant.slow = await visit(browser, await serveSlowly(entrant.folder, 1e7), entrant, (_, first) => first);
+  table(
+    entrants.map(({ model, runtime, runs, slow, size }) => ({
+      Model: model,
+      "Runtime, on the CPU": runtime,
+      "Forward pass, ms": median(runs.flatMap(({ forward }) => forward)),
+      "Load to first mask, ms": median(runs.map(({ first }) => first)),
+      "At 10 Mbit/s, ms": slow,
+      "Downloaded, MB gzipped": size.toFixed(2),
+    })),
+  );
+}
+
+export async function compareWebGpu(browser, scratch) {
+  const rows = [];
+  for (const entrant of entrantsFor("webgpu", join(scratch, "webgpu"))) {
+    const site = await serve(entrant.folder);
+    await visit(browser, site, entrant, async (page, first) => {
+      const [limn, paths] = [new Limn(page, site), requested(site)];
+      const engine = entrant.runtime === PEER ? page : await limn.worker("engine-webgpu");
+      const forward = await passes(limn, entrant, 2);
+      await engine.evaluate(watchGpu);
+      forward.push(...(await passes(limn, entrant, 1)));
+      const { dispatches, reads, host } = await engine.evaluate(() => self.watched);
+      rows.push({
+        Model: entrant.model,
+        "Runtime, on WebGPU": entrant.runtime,
+        "Forward pass, ms": median(forward),
+        "Host time, ms": host,
+        Dispatches: String(dispatches),
+        "Nodes in the graph": entrant.runtime === PEER ? String(countNodes(readFileSync(entrant.graph))) : "",
+        "Read-backs": String(reads),
+        "Load to first mask, ms": first,
+        "Downloaded, MB gzipped": megabytes(entrant.folder, paths),
+      });
+    });
   }
   table(rows);
 }

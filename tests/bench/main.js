@@ -5,9 +5,16 @@ import { join } from "node:path";
 import { chromium } from "@playwright/test";
 import { launchOptions } from "../support/browser.js";
 import { editPhotographs, outlineThousand } from "./editing.js";
-import { compareEngines } from "./engines.js";
+import { compareEngines, compareWebGpu } from "./engines.js";
+import { compareNatively } from "./native.js";
 
-const parts = { engines: compareEngines, editing: editPhotographs, worklist: outlineThousand };
+const parts = {
+  engines: compareEngines,
+  webgpu: compareWebGpu,
+  native: compareNatively,
+  editing: editPhotographs,
+  worklist: outlineThousand,
+};
 const scratch = mkdtempSync(join(tmpdir(), "limn-bench-"));
 const browser = await chromium.launch(launchOptions({ webgpu: true }));
 console.log(

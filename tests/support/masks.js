@@ -24,7 +24,7 @@ export function dice(a, b) {
 }
 
 export function command(...words) {
-  execFileSync(process.env.LIMN_COMMAND ?? join(root, "target/release/limn"), words, { stdio: "pipe" });
+  return execFileSync(process.env.LIMN_COMMAND ?? join(root, "target/release/limn"), words, { stdio: "pipe" });
 }
 
 /** What `limn segment` makes of an image. */

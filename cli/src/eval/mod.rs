@@ -35,7 +35,7 @@ pub struct Arguments {
     /// Write each image's scores to this file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// Print JSON
+    /// Print JSON, which also has the median time of a forward pass
     #[arg(long)]
     json: bool,
     /// Note the mean Dice in the card of the --model file
@@ -78,8 +78,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let parts: BTreeMap<&str, Summary> = parts.into_iter().map(|(value, part)| (value, Summary::of(&part))).collect();
     if arguments.json {
-        let report =
-            serde_json::json!({ "model": model.card().name, "data": data, "split": split, "all": whole, "by": parts });
+        let mut durations: Vec<_> = scored.iter().map(|(_, assessment)| assessment.duration).collect();
+        let median = durations.select_nth_unstable(scored.len() / 2).1.as_secs_f64() * 1000.0;
+        let report = serde_json::json!({
+            "model": model.card().name, "data": data, "split": split, "all": whole, "by": parts, "forward_ms": median,
+        });
         println!("{report:#}");
     } else {
         print!("{} on {data} ({split})\n{whole}", model.card().name);
@@ -108,7 +111,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn write_rows(path: &Path, scored: &[Scored<'_>], clicks: usize) -> Result<()> {
     let header = ["id", "task", "true_px", "predicted_px", "confidence", "iou", "dice"].map(String::from);
     let header = header.into_iter().chain((1..=clicks).map(|click| format!("dice_after_{click}"))).collect();
-    let row = |(entry, Assessment { task, finding, overlaps }): &Scored<'_>| -> Vec<String> {
+    let row = |(entry, Assessment { task, finding, overlaps, .. }): &Scored<'_>| -> Vec<String> {
         let confidence =
             if let Finding::Outlined { confidence, .. } = finding { format!("{confidence:.4}") } else { String::new() };
         let task = if *finding == Finding::Unsupported { "" } else { task };

@@ -47,7 +47,7 @@ pub struct Arguments {
     /// [default: 0]
     #[arg(long)]
     seed: Option<u64>,
-    /// Bits per weight in the model file: 8, 16 or 32
+    /// Bits per weight in the model file: 6, 8, 16 or 32
     #[arg(long, default_value = "8", value_parser = models::parse_bits)]
     bits: Precision,
     #[command(flatten)]

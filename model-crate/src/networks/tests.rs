@@ -24,7 +24,8 @@ fn filled(entry: &Value) -> Array {
         let z = (z ^ (z >> 27)).wrapping_mul(0x94D049BB133111EB);
         centre + scale * (((z ^ (z >> 31)) >> 40) as f32 / 8388608.0 - 1.0)
     };
-    Array { values: (1..=shape.iter().product::<usize>() as u64).map(value).collect(), shape }
+    let values = (1..=shape.iter().product::<usize>() as u64).map(value).collect();
+    Array::new(shape, values)
 }
 
 fn assert_parity(fixture: &str, published: UNeXtConfig) {
@@ -36,7 +37,7 @@ fn assert_parity(fixture: &str, published: UNeXtConfig) {
     let (config, labels) = UNeXtConfig::of_checkpoint(&arrays).unwrap();
     assert_eq!(config, published);
 
-    let Array { shape, values } = filled(&manifest["input"]);
+    let Array { shape, values, .. } = filled(&manifest["input"]);
     for engine in test_engines() {
         let network = config.build(labels, &mut Folded { arrays: &arrays, device: engine.device() }).unwrap();
         let input = flat_tensor(values.clone(), engine.device())

@@ -1,14 +1,13 @@
 //! UNeXt (Valanarasu and Patel, arXiv:2203.04967): three convolutional stages and two tokenized-MLP stages, mirrored
 //! in a decoder. Where the paper and its authors' code differ, this follows the code, so that their checkpoints load.
 
-use burn::tensor::activation::gelu;
 use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
 use super::{Decoded, Features, Network};
 use crate::layers::{Conv, ConvConfig, LayerNorm};
-use crate::ops::Activation::{Identity, Relu};
-use crate::ops::{Window, convolve, max_pool, upsample};
+use crate::ops::Activation::{Gelu, Identity, Relu};
+use crate::ops::{Kernel, Window, convolve, max_pool, upsample};
 use crate::weights::{Weights, flat_tensor};
 use crate::{Arrays, Error};
 
@@ -147,7 +146,7 @@ impl TokenizedMlp {
             norm: LayerNorm::new(weights, &format!("{name}.0.norm2"), width)?,
             shift_down: Shift::new(width, [1, 0], weights.device()),
             first: ConvConfig::linear(&format!("{name}.0.mlp.fc1"), [width; 2]).build(weights)?,
-            depthwise: depthwise.build(weights)?,
+            depthwise: depthwise.with(Gelu).build(weights)?,
             shift_across: Shift::new(width, [0, 1], weights.device()),
             second: ConvConfig::linear(&format!("{name}.0.mlp.fc2"), [width; 2]).build(weights)?,
             stage_norm: LayerNorm::new(weights, stage_norm, width)?,
@@ -156,14 +155,14 @@ impl TokenizedMlp {
 
     fn forward(&self, map: Tensor<4>) -> Tensor<4> {
         let hidden = self.first.forward(self.shift_down.forward(self.norm.forward(map.clone())));
-        let hidden = self.shift_across.forward(gelu(self.depthwise.forward(hidden)));
+        let hidden = self.shift_across.forward(self.depthwise.forward(hidden));
         self.stage_norm.forward(self.second.forward_adding(hidden, Some(map)))
     }
 }
 
 /// Moves five groups of channels by -2 to 2 along one axis, and fills the gap with zeros. As a fixed depthwise filter
 /// this is one operation, where slicing and padding take a dozen.
-struct Shift(Tensor<4>);
+struct Shift(Kernel);
 
 impl Shift {
     const GROUPS: usize = 5;
@@ -175,10 +174,11 @@ impl Shift {
             let [y, x] = axis.map(|moves| if moves == 1 { Self::GROUPS - 1 - group } else { Self::GROUPS / 2 });
             kernel[(y * Self::GROUPS + x) * channels + channel] = 1.0;
         }
-        Self(flat_tensor(kernel, device).reshape([Self::GROUPS, Self::GROUPS, 1, channels]))
+        let kernel = flat_tensor(kernel, device).reshape([Self::GROUPS, Self::GROUPS, 1, channels]);
+        Self(Kernel::new(kernel, Window::depthwise(Self::GROUPS, 1), None))
     }
 
     fn forward(&self, map: Tensor<4>) -> Tensor<4> {
-        convolve(map, self.0.clone(), None, None, Window::depthwise(Self::GROUPS, 1), Identity)
+        convolve(map, &self.0, None, None, Identity)
     }
 }

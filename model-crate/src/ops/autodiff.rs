@@ -8,7 +8,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, AutodiffBackend, Backend, TensorMetadata};
 
 use super::training::{BatchNorm, KernelGradients};
-use super::{Activation, Kernels, Optional, Window};
+use super::{Activation, Kernels, Optional, Packing, Window};
 
 /// Given the output's gradient and which inputs want one, returns theirs.
 type Rule<B, const N: usize> = dyn FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send;
@@ -53,6 +53,7 @@ fn finish<B: Backend>(value: FloatTensor<B>, activation: Activation, skip: Optio
         Activation::Relu => B::relu(value),
         Activation::HardSigmoid => hard_sigmoid(value),
         Activation::HardSwish => B::float_mul(value.clone(), hard_sigmoid(value)),
+        Activation::Gelu => B::gelu(value),
     };
     skip.get().into_iter().fold(value, B::float_add)
 }
@@ -65,11 +66,13 @@ impl<B: KernelGradients, C: CheckpointStrategy> Kernels for Autodiff<B, C> {
         skip: Optional<Self>,
         window: Window,
         activation: Activation,
+        packing: Packing,
     ) -> FloatTensor<Self> {
         let (x, weights) = (input.primitive().clone(), kernel.primitive().clone());
         let bias = bias.get();
         let offsets = bias.as_ref().map_or(Optional::Absent, |bias| Optional::Given(bias.primitive().clone()));
-        let output = B::convolve(x.clone(), weights.clone(), offsets, Optional::Absent, window, Activation::Identity);
+        let output =
+            B::convolve(x.clone(), weights.clone(), offsets, Optional::Absent, window, Activation::Identity, packing);
         let gradients = move |gradient: FloatTensor<B>, wanted: [bool; 2]| {
             let swapped = if window.depthwise { weights } else { B::float_swap_dims(weights, 2, 3) };
             [

@@ -20,6 +20,7 @@ use burn::backend::{Backend, Dispatch, ExtensionType, backend_extension};
 use burn::tensor::Tensor;
 
 pub use activation::Activation;
+use cpu::Packing;
 #[cfg(feature = "train")]
 pub use training::{batch_moments, normalise};
 
@@ -82,6 +83,7 @@ pub trait Kernels: Backend {
         #[extension_type] skip: Optional<Self>,
         window: Window,
         activation: Activation,
+        packing: Packing,
     ) -> FloatTensor<Self>;
 
     fn upsample(
@@ -93,15 +95,31 @@ pub trait Kernels: Backend {
     fn max_pool(input: FloatTensor<Self>) -> FloatTensor<Self>;
 }
 
-/// `activation(input ⋆ kernel + bias) + skip`, where the kernel is `[side, side, inputs, outputs]`.
+/// A convolution's weights, and how they move over its input.
+pub struct Kernel {
+    weights: Tensor<4>,
+    window: Window,
+    packing: Packing,
+}
+
+impl Kernel {
+    /// `weights` is `[side, side, inputs, outputs]`. Where they were stored as whole numbers, `steps` has the size of one
+    /// for each output, and lets the CPU compute in whole numbers too.
+    pub fn new(weights: Tensor<4>, window: Window, steps: Option<Vec<f32>>) -> Self {
+        assert!(steps.as_ref().is_none_or(|steps| steps.len() == weights.dims()[3]));
+        Self { weights, window, packing: Packing::new(steps) }
+    }
+}
+
+/// `activation(input ⋆ kernel + bias) + skip`
 pub fn convolve(
     input: Tensor<4>,
-    kernel: Tensor<4>,
+    kernel: &Kernel,
     bias: Option<Tensor<1>>,
     skip: Option<Tensor<4>>,
-    window: Window,
     activation: Activation,
 ) -> Tensor<4> {
+    let (window, packing, kernel) = (kernel.window, kernel.packing.clone(), kernel.weights.clone());
     // The GPU kernels do not check their indices, and rely on these shapes.
     let [rows, columns, inputs, outputs] = kernel.dims();
     let channels = input.dims()[3];
@@ -117,7 +135,7 @@ pub fn convolve(
     );
     let (bias, skip) = (optional(bias), optional(skip));
     let (input, kernel) = (input.into_dispatch(), kernel.into_dispatch());
-    Tensor::from_dispatch(Dispatch::convolve(input, kernel, bias, skip, window, activation))
+    Tensor::from_dispatch(Dispatch::convolve(input, kernel, bias, skip, window, activation, packing))
 }
 
 /// `activation(input enlarged ×2) + skip`: bilinear, with pixel centres aligned and not corners.

@@ -1,6 +1,6 @@
 //! Each kernel, and each of its gradients, against the same thing made of burn's own operations on the CPU.
 
-use burn::tensor::activation::{hard_sigmoid, hard_swish, relu};
+use burn::tensor::activation::{gelu, hard_sigmoid, hard_swish, relu};
 use burn::tensor::module::{conv2d, interpolate, max_pool2d};
 use burn::tensor::ops::{ConvOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions};
 use burn::tensor::{Device, Tensor, TensorData};
@@ -8,8 +8,8 @@ use burn::tensor::{Device, Tensor, TensorData};
 use super::*;
 use crate::engine::test_engines;
 
-const ACTIVATIONS: [Activation; 4] =
-    [Activation::Identity, Activation::Relu, Activation::HardSigmoid, Activation::HardSwish];
+const ACTIVATIONS: [Activation; 5] =
+    [Activation::Identity, Activation::Relu, Activation::HardSigmoid, Activation::HardSwish, Activation::Gelu];
 
 fn noise(shape: [usize; 4], seed: usize, device: &Device) -> Tensor<4> {
     use rand::prelude::*;
@@ -24,6 +24,7 @@ fn activate(value: Tensor<4>, activation: Activation) -> Tensor<4> {
         Activation::Relu => relu(value),
         Activation::HardSigmoid => hard_sigmoid(value, 1.0 / 6.0, 0.5),
         Activation::HardSwish => hard_swish(value),
+        Activation::Gelu => gelu(value),
     }
 }
 
@@ -66,10 +67,13 @@ fn convolutions_match() {
         (Window::POINT, [2, 65, 63, 8], 16, Activation::Identity),
         (Window::dense(3, 1), [2, 9, 6, 16], 32, Activation::Relu),
         (Window::dense(3, 1), [1, 67, 63, 8], 32, Activation::Identity),
+        // The CPU computes these two by Winograd's method.
+        (Window::dense(3, 1), [2, 8, 32, 16], 40, Activation::Relu),
+        (Window::dense(3, 1), [1, 4, 64, 8], 8, Activation::Identity),
         (Window::dense(3, 2), [2, 10, 7, 8], 8, Activation::HardSigmoid),
         (Window::depthwise(3, 1), [2, 5, 9, 40], 40, Activation::Relu),
         (Window::depthwise(5, 2), [3, 12, 9, 16], 16, Activation::HardSwish),
-        (Window::depthwise(5, 1), [1, 61, 59, 40], 40, Activation::Identity),
+        (Window::depthwise(5, 1), [1, 61, 59, 40], 40, Activation::Gelu),
     ];
     for (window, input, outputs, activation) in cases {
         let (inputs, groups) = if window.depthwise { (1, outputs) } else { (input[3], 1) };
@@ -84,7 +88,7 @@ fn convolutions_match() {
             &format!("{window:?} on {input:?}"),
             shapes,
             &|[x, kernel, bias, skip]| {
-                convolve(x, kernel, Some(bias.reshape([outputs])), Some(skip), window, activation)
+                convolve(x, &Kernel::new(kernel, window, None), Some(bias.reshape([outputs])), Some(skip), activation)
             },
             &|[x, kernel, bias, skip]| {
                 let plain = conv2d(channels_first(x), kernel.permute([3, 2, 0, 1]), None, options.clone());
@@ -95,13 +99,35 @@ fn convolutions_match() {
 }
 
 #[test]
+fn whole_numbers_give_what_floats_do_even_where_every_product_is_the_largest() {
+    let device = Device::flex();
+    let varied = |shape, seed| noise(shape, seed, &device);
+    let cases = [
+        (Window::dense(3, 2), varied([2, 9, 7, 12], 0), (varied([3, 3, 12, 24], 1) * 63.0).round()),
+        (Window::POINT, varied([1, 1, 1, 64], 0) * 1e-6, (varied([1, 1, 64, 8], 1) * 63.0).round()),
+        (Window::POINT, Tensor::full([1, 3, 3, 2048], -5.0, &device), Tensor::full([1, 1, 2048, 8], 127.0, &device)),
+        (Window::POINT, Tensor::zeros([1, 2, 2, 8], &device), Tensor::ones([1, 1, 8, 8], &device)),
+    ];
+    for (window, input, levels) in cases {
+        // Folding a batch norm in can make a step negative, or zero.
+        let steps: Vec<f32> = (0..levels.dims()[3]).map(|output| (output as f32 - 3.0) / 70.0).collect();
+        let weights = levels * Tensor::<1>::from_floats(&steps[..], &device).unsqueeze();
+        let [whole, floats] = [Some(steps), None].map(|steps| {
+            convolve(input.clone(), &Kernel::new(weights.clone(), window, steps), None, None, Activation::Identity)
+        });
+        let largest = |map: Tensor<4>| map.abs().max().into_scalar::<f32>();
+        assert!(largest(whole - floats.clone()) <= 1e-4 * largest(floats), "{window:?} on {:?}", input.dims());
+    }
+}
+
+#[test]
 fn the_kernel_gradient_of_a_first_layer_matches() {
     let (window, options) = (Window::dense(3, 2), ConvOptions::new([2; 2], [1; 2], [1; 2], 1));
     let image = |kernel: &Tensor<4>| noise([2, 14, 10, INPUT_GROUP], 7, &kernel.device());
     assert_agree(
         "first layer",
         [[3, 3, INPUT_GROUP, 16]],
-        &|[kernel]| convolve(image(&kernel), kernel, None, None, window, Activation::Identity),
+        &|[kernel]| convolve(image(&kernel), &Kernel::new(kernel, window, None), None, None, Activation::Identity),
         &|[kernel]| {
             channels_last(conv2d(channels_first(image(&kernel)), kernel.permute([3, 2, 0, 1]), None, options.clone()))
         },

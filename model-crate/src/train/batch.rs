@@ -101,6 +101,7 @@ impl Sampler {
                     modality: set.modality,
                     has_normals: cases.iter().any(|case| case.example.truth.is_empty()),
                     elliptical: card.elliptical_tasks.contains(&set.task),
+                    single: card.single_region_tasks.contains(&set.task),
                 },
                 sources: cases.into_par_iter().map(|case| Source::new(case.example, card.input_size())).collect(),
             });

@@ -40,9 +40,9 @@ pub fn fit(file: &ModelFile, sampler: &Sampler) -> Result<Arrays, Error> {
 
     let (tasks, length) = (file.card.tasks.len(), fitted.means.len() / file.card.tasks.len());
     Ok(Arrays::from([
-        (MEANS.into(), Array { shape: vec![tasks, length], values: fitted.means }),
-        (WHITENING.into(), Array { shape: vec![tasks * length, length], values: fitted.whitening }),
-        (LIMIT.into(), Array { shape: vec![1], values: vec![limit] }),
+        (MEANS.into(), Array::new(vec![tasks, length], fitted.means)),
+        (WHITENING.into(), Array::new(vec![tasks * length, length], fitted.whitening)),
+        (LIMIT.into(), Array::new(vec![1], vec![limit])),
     ]))
 }
 

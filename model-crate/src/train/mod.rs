@@ -146,7 +146,7 @@ fn learn(
 ) -> Result<Tensor<1>, Error> {
     let device = optimiser.weights.device();
     let weights = layout.split(&optimiser.weights);
-    let (network, tape) = layout.learning_network(card, &weights)?;
+    let (network, tape) = layout.learning_network(card, &weights, settings)?;
 
     let features = network.encode(batch.images(card, &device).autodiff());
     let guess = network.guess_task(&features);

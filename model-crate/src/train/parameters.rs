@@ -42,7 +42,7 @@ impl Weights for Supply<'_> {
             affine: (self.learned)(affine).reshape([2, -1]),
             moments: (self.moments)(moments),
         });
-        Ok(ConvWeights { kernel, bias, norm })
+        Ok(ConvWeights { kernel, steps: None, bias, norm })
     }
 }
 
@@ -96,6 +96,13 @@ impl Layout {
         if !arrays.is_empty() {
             self.learned[0].find_in(&arrays)?;
         }
+        let names_nothing = |prefix: &&String| !self.learned.iter().any(|slot| slot.name.starts_with(*prefix));
+        if let Some(prefix) = settings.frozen.iter().find(names_nothing) {
+            return Err(Error::Training(format!("no tensor's name begins with the frozen `{prefix}`")));
+        }
+        if !self.learned.iter().any(|slot| settings.learns(&slot.name)) {
+            return Err(Error::Training("every tensor is frozen".into()));
+        }
         let mut random = StdRng::seed_from_u64(settings.seed);
         let mut start = Start::default();
         for slot in &self.learned {
@@ -104,7 +111,7 @@ impl Layout {
                 Err(_) => (initial(slot, &mut random), settings.rate),
             };
             start.weights.extend(values);
-            start.rates.resize(start.weights.len(), rate);
+            start.rates.resize(start.weights.len(), if settings.learns(&slot.name) { rate } else { 0.0 });
             let decays = matches!(slot.role, Role::Kernel { .. });
             start.decays.resize(start.weights.len(), if decays { settings.weight_decay } else { 0.0 });
         }
@@ -119,9 +126,17 @@ impl Layout {
     }
 
     /// A network that records its work for a backward pass, and normalises by each batch's own moments.
-    pub fn learning_network(&self, card: &Card, weights: &[Tensor<1>]) -> Result<(Box<dyn Network>, Tape), Error> {
+    pub fn learning_network(
+        &self,
+        card: &Card,
+        weights: &[Tensor<1>],
+        settings: &Settings,
+    ) -> Result<(Box<dyn Network>, Tape), Error> {
+        let track = |(weight, slot): (&Tensor<1>, &Slot)| {
+            weight.clone().autodiff().set_require_grad(settings.learns(&slot.name))
+        };
         let tape = Tape {
-            weights: weights.iter().map(|weight| weight.clone().autodiff().require_grad()).collect(),
+            weights: weights.iter().zip(&self.learned).map(track).collect(),
             moments: self.moments.iter().map(|_| MomentsCell::default()).collect(),
         };
         Ok((assemble(card, &tape.weights, &tape.moments)?, tape))
@@ -146,8 +161,7 @@ impl Layout {
                 let (names, count) = (slot.stored_names(), slot.shape.iter().product::<usize>());
                 let mut stored = vec![0.0; names.len() * count];
                 slot.for_each_place(|to, from| stored[to] = flat[place.start + from]);
-                let parts =
-                    stored.chunks(count).map(|values| Array { shape: slot.shape.clone(), values: values.to_vec() });
+                let parts = stored.chunks(count).map(|values| Array::new(slot.shape.clone(), values.to_vec()));
                 arrays.extend(names.into_iter().zip(parts));
             }
         }

@@ -16,15 +16,21 @@ pub struct Settings {
     pub start_rate: f32,
     pub weight_decay: f32,
     pub seed: u64,
+    /// Tensors whose names begin with one of these do not learn. Where they are a network's first, a step is faster.
+    pub frozen: Vec<String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { steps: 2000, batch: 16, rate: 2e-3, start_rate: 4e-4, weight_decay: 0.05, seed: 0 }
+        Self { steps: 2000, batch: 16, rate: 2e-3, start_rate: 4e-4, weight_decay: 0.05, seed: 0, frozen: Vec::new() }
     }
 }
 
 impl Settings {
+    pub(super) fn learns(&self, tensor: &str) -> bool {
+        !self.frozen.iter().any(|prefix| tensor.starts_with(prefix))
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         if self.batch == 0 || !self.batch.is_multiple_of(4) {
             return Err(Error::Training("the batch must be a multiple of 4".into()));

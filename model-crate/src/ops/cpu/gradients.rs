@@ -1,39 +1,63 @@
 use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
+use burn::backend::ops::FloatTensorOps;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 
-use super::convolve::{Filter, MOST_VECTORS, Patches, load, multiply_add, store};
+use super::bands::{Bands, Patches};
+use super::convolve::{Ending, Packing};
+use super::product::{Word, for_each_panel};
 use super::resample::{max_pool, near_and_far};
-use super::{Dense, add_to, filled, normalise, tensor};
+use super::{Dense, LANES, Lanes, add_to, filled, normalise, tensor};
 use crate::ops::training::KernelGradients;
-use crate::ops::{Activation, INPUT_GROUP, OUTPUT_GROUP as LANES, Window};
+use crate::ops::{Activation, INPUT_GROUP, Window};
 
 impl KernelGradients for Flex {
-    /// A convolution of the gradient, spread out again by the stride, with the kernel turned half way round.
     fn convolve_input_gradient(
         gradient: FlexTensor,
         kernel: FlexTensor,
         shape: [usize; 4],
         window: Window,
     ) -> FlexTensor {
-        let (gradient, kernel) = (Dense::of(gradient), Dense::of(kernel));
-        let turned = kernel.rchunks(kernel.len() / window.side.pow(2)).collect::<Vec<_>>().concat();
-        let unit = Window { stride: 1, ..window };
-        let filter =
-            Filter { kernel: &turned, bias: None, outputs: shape[3], window: unit, activation: Activation::Identity };
-        tensor(filter.run(&Patches::spread(&gradient, window.stride, shape, unit), None), shape)
+        let (gradient, channels) = (Dense::of(gradient), shape[3]);
+        let convolve = |kernel: &[f32], outputs: usize, window| {
+            let ending =
+                Ending { bias: &vec![[0.0; LANES]; outputs / LANES], activation: Activation::Identity, skip: None };
+            Packing::default().convolve(&gradient, gradient.dims(), kernel, window, &ending)
+        };
+        let taps = window.side.pow(2);
+        let values = if window.stride == 1 {
+            // The same convolution, with the kernel turned half way round.
+            let kernel = Dense::of(kernel);
+            convolve(&kernel.rchunks(kernel.len() / taps).collect::<Vec<_>>().concat(), channels, window)
+        } else if window.depthwise {
+            let (gradient, kernel) = (&*gradient, &*Dense::of(kernel));
+            scatter(shape, window, |pixel, tap, sums| {
+                let products = gradient[pixel * channels..].iter().zip(&kernel[tap * channels..]);
+                sums.iter_mut().zip(products).for_each(|(sum, (gradient, weight))| *sum += gradient * weight);
+            })
+        } else {
+            let by_output = Dense::of(Flex::float_permute(kernel, &[2, 0, 1, 3]));
+            let shares = convolve(&by_output, taps * channels, Window::POINT);
+            scatter(shape, window, |pixel, tap, sums| add_to(sums, &shares[(pixel * taps + tap) * channels..]))
+        };
+        tensor(values, shape)
     }
 
     fn convolve_kernel_gradient(gradient: FlexTensor, input: FlexTensor, window: Window) -> FlexTensor {
         let (gradient, input) = (Dense::of(gradient), Dense::of(input));
-        let (patches, outputs) = (Patches::new(&input, window), gradient.dims()[3]);
-        let shape = [window.side, window.side, if window.depthwise { 1 } else { patches.channels }, outputs];
-        let level = Level::new();
-        let sums = sum_over(patches.origins.len(), shape.iter().product(), |pixels, sums| {
-            let (origins, gradient) = (&patches.origins[pixels.clone()], &gradient[pixels.start * outputs..]);
-            let correlation = Correlation { patches: &patches, origins, gradient, outputs, window };
-            dispatch!(level, simd => correlation.add_to(simd, sums));
+        let ([.., inputs], [.., outputs]) = (input.dims(), gradient.dims());
+        let shape = [window.side, window.side, if window.depthwise { 1 } else { inputs }, outputs];
+        let bands = Bands::new(&input, input.dims(), window, 64);
+        let (all, each) = bands.pixels();
+        let sums = sum_over(all, each, shape.iter().product(), |pixels, sums| {
+            let (band, gradient) = (bands.get(pixels.start / each), gradient[pixels.start * outputs..].as_chunks().0);
+            let correlation =
+                Correlation { patches: &band.patches(band.input), gradient, vectors: outputs / LANES, window };
+            let sums = sums.as_chunks_mut().0;
+            dispatch!(Level::new(), simd => {
+                for_each_panel!(outputs / LANES, |first, V| correlation.add_to::<_, V>(simd, first, sums));
+            });
         });
         tensor(sums, shape)
     }
@@ -97,18 +121,41 @@ impl KernelGradients for Flex {
     }
 }
 
-/// `length` sums over all `pixels`, to which `add(some pixels, sums)` adds as many pixels as the cache holds.
+/// The gradient of a strided convolution's input. `add(output pixel, tap, sums)` adds what flows back through one tap.
+fn scatter(shape: [usize; 4], window: Window, add: impl Fn(usize, usize, &mut [f32]) + Sync) -> Vec<f32> {
+    let ([batch, height, width, channels], [_, rows, columns, _]) = (shape, window.output_shape(shape, 1));
+    let (side, stride, margin) = (window.side, window.stride, window.side / 2);
+    filled(batch * height * width * channels, width * channels, |line, sums| {
+        let (image, y) = (line / height, line % height);
+        for down in (0..side.min(y + margin + 1)).filter(|down| (y + margin - down).is_multiple_of(stride)) {
+            let row = (y + margin - down) / stride;
+            for column in (0..columns).filter(|_| row < rows) {
+                for across in 0..side {
+                    if let Some(x) = (column * stride + across).checked_sub(margin).filter(|&x| x < width) {
+                        add(
+                            (image * rows + row) * columns + column,
+                            down * side + across,
+                            &mut sums[x * channels..][..channels],
+                        );
+                    }
+                }
+            }
+        }
+    })
+}
+
+/// `length` sums over all `pixels`, to which `add(some pixels, sums)` adds a `block` at a time.
 pub(super) fn sum_over(
     pixels: usize,
+    block: usize,
     length: usize,
     add: impl Fn(std::ops::Range<usize>, &mut [f32]) + Sync,
 ) -> Vec<f32> {
     const MOST_SHARES: usize = 16;
-    const BLOCK: usize = 64;
-    let share = pixels.div_ceil(MOST_SHARES).max(4 * BLOCK);
+    let share = pixels.div_ceil(MOST_SHARES).max(256).next_multiple_of(block);
     let partial = filled(pixels.div_ceil(share) * length, length, |index, sums| {
         let end = pixels.min((index + 1) * share);
-        (index * share..end).step_by(BLOCK).for_each(|start| add(start..end.min(start + BLOCK), sums));
+        (index * share..end).step_by(block).for_each(|start| add(start..end.min(start + block), sums));
     });
     let mut sums = vec![0.0; length];
     partial.chunks(length).for_each(|part| add_to(&mut sums, part));
@@ -117,59 +164,69 @@ pub(super) fn sum_over(
 
 /// The products of some pixels' windows and their gradients.
 struct Correlation<'a> {
-    patches: &'a Patches<'a>,
-    origins: &'a [usize],
-    gradient: &'a [f32],
-    outputs: usize,
+    patches: &'a Patches<'a, f32>,
+    gradient: &'a [Lanes],
+    vectors: usize,
     window: Window,
 }
 
 impl Correlation<'_> {
+    /// Adds them to `V` vectors of the kernel's output channels, from `first` on.
     #[inline(always)]
-    fn add_to<S: Simd>(&self, simd: S, sums: &mut [f32]) {
-        let mut channel = 0;
-        while channel < self.outputs {
-            let vectors = ((self.outputs - channel) / LANES).min(MOST_VECTORS);
-            match vectors {
-                1 => self.add_channels::<S, 1>(simd, channel, sums),
-                2 => self.add_channels::<S, 2>(simd, channel, sums),
-                _ => self.add_channels::<S, 3>(simd, channel, sums),
-            }
-            channel += vectors * LANES;
-        }
-    }
-
-    #[inline(always)]
-    fn add_channels<S: Simd, const V: usize>(&self, simd: S, channel: usize, kernel: &mut [f32]) {
-        let Self { patches, outputs, window, .. } = *self;
-        let pixels = self.origins.iter().zip(self.gradient.chunks_exact(outputs));
+    fn add_to<S: Simd, const V: usize>(&self, simd: S, first: usize, kernel: &mut [Lanes]) {
+        let Self { patches, vectors, window, .. } = *self;
+        let pixels = patches.origins.iter().zip(self.gradient.chunks_exact(vectors));
         for (y, kernel) in kernel.chunks_mut(kernel.len() / window.side).enumerate() {
             let values = &patches.values[y * patches.row_length..];
             if window.depthwise {
-                for at in (channel..kernel.len()).step_by(outputs) {
+                for at in (first..kernel.len()).step_by(vectors) {
                     let mut sums = load::<S, V>(simd, &kernel[at..]);
                     for (origin, gradient) in pixels.clone() {
-                        multiply_add(&mut sums, load(simd, &values[origin + at..]), load(simd, &gradient[channel..]));
+                        let values = &values.as_chunks().0[origin / LANES + at..];
+                        multiply_add(&mut sums, load(simd, values), load(simd, &gradient[first..]));
                     }
                     store(sums, &mut kernel[at..]);
                 }
                 continue;
             }
-            for (group, kernel) in kernel.chunks_mut(INPUT_GROUP * outputs).enumerate() {
-                let mut sums = [[f32x8::splat(simd, 0.0); V]; INPUT_GROUP];
+            for (group, kernel) in kernel.chunks_mut(INPUT_GROUP * vectors).enumerate() {
+                let mut sums = [[0f32.splat(simd); V]; INPUT_GROUP];
                 for (input, sums) in sums.iter_mut().enumerate() {
-                    *sums = load(simd, &kernel[input * outputs + channel..]);
+                    *sums = load(simd, &kernel[input * vectors + first..]);
                 }
                 for (origin, gradient) in pixels.clone() {
-                    let gradient = load::<S, V>(simd, &gradient[channel..]);
+                    let gradient = load::<S, V>(simd, &gradient[first..]);
                     for (sums, value) in sums.iter_mut().zip(&values[origin + group * INPUT_GROUP..][..INPUT_GROUP]) {
-                        multiply_add(sums, [f32x8::splat(simd, *value); V], gradient);
+                        multiply_add(sums, [value.splat(simd); V], gradient);
                     }
                 }
                 for (input, sums) in sums.into_iter().enumerate() {
-                    store(sums, &mut kernel[input * outputs + channel..]);
+                    store(sums, &mut kernel[input * vectors + first..]);
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd, const V: usize>(simd: S, values: &[Lanes]) -> [f32x8<S>; V] {
+    let mut vectors = [0f32.splat(simd); V];
+    for (vector, values) in vectors.iter_mut().zip(&values[..V]) {
+        *vector = f32::load(simd, values);
+    }
+    vectors
+}
+
+#[inline(always)]
+fn store<S: Simd, const V: usize>(vectors: [f32x8<S>; V], values: &mut [Lanes]) {
+    for (vector, values) in vectors.iter().zip(&mut values[..V]) {
+        vector.store_array(values);
+    }
+}
+
+#[inline(always)]
+fn multiply_add<S: Simd, const V: usize>(sums: &mut [f32x8<S>; V], a: [f32x8<S>; V], b: [f32x8<S>; V]) {
+    for index in 0..V {
+        sums[index] = a[index].mul_add(b[index], sums[index]);
     }
 }

@@ -1,18 +1,30 @@
 //! The kernels for burn-flex: one portable SIMD source for wasm, x86 and Arm.
 
+mod bands;
 mod convolve;
+mod direct;
 #[cfg(feature = "train")]
 mod gradients;
+mod integer;
 #[cfg(feature = "train")]
 mod normalise;
+mod product;
 mod resample;
+mod winograd;
 
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Flex, TensorMetadata};
 use burn::tensor::TensorData;
 
-use super::{Activation, Kernels, Optional, Window};
-use convolve::{Filter, Patches};
+use self::convolve::Ending;
+pub use self::convolve::Packing;
+use super::{Activation, Kernels, OUTPUT_GROUP as LANES, Optional, Window};
+
+/// Pixels computed together, so that each weight loaded is used several times.
+const TILE: usize = 4;
+
+/// One vector of neighbouring channels.
+type Lanes = [f32; LANES];
 
 impl Kernels for Flex {
     fn convolve(
@@ -22,12 +34,13 @@ impl Kernels for Flex {
         skip: Optional<Self>,
         window: Window,
         activation: Activation,
+        packing: Packing,
     ) -> FlexTensor {
         let shape = window.output_shape(input.shape().dims(), kernel.shape()[3]);
-        let (input, kernel, bias, skip) =
-            (Dense::of(input), Dense::of(kernel), bias.get().map(Dense::of), skip.get().map(Dense::of));
-        let filter = Filter { kernel: &kernel, bias: bias.as_deref(), outputs: shape[3], window, activation };
-        tensor(filter.run(&Patches::new(&input, window), skip.as_deref()), shape)
+        let bias = Dense::of(bias.get().unwrap_or_else(|| tensor(vec![0.0; shape[3]], [shape[3]])));
+        let (input, skip) = (Dense::of(input), skip.get().map(Dense::of));
+        let ending = Ending { bias: bias.as_chunks().0, activation, skip: skip.as_deref() };
+        tensor(packing.convolve(&input, input.dims(), &Dense::of(kernel), window, &ending), shape)
     }
 
     fn upsample(input: FlexTensor, skip: Optional<Self>, activation: Activation) -> FlexTensor {
@@ -67,15 +80,22 @@ fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D]) -> FlexTensor {
 /// A vector of `length` values, filled by `fill(index, part)` in parts of `part_length`. Where the crate has threads
 /// they share the parts; the result does not depend on how many there are.
 fn filled(length: usize, part_length: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f32> {
-    let mut values = vec![0.0; length];
     // Handing work to a sleeping thread takes longer than one image's layer does.
     #[cfg(feature = "train")]
-    if rayon::current_thread_index().is_some() {
+    if rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1 {
         use rayon::prelude::*;
+        let mut values = vec![0.0; length];
         values.par_chunks_mut(part_length).enumerate().for_each(|(index, part)| fill(index, part));
         return values;
     }
-    values.chunks_mut(part_length).enumerate().for_each(|(index, part)| fill(index, part));
+    // A browser swaps a function for its optimised form only between calls, so each part must be a call.
+    let fill = std::hint::black_box::<&dyn Fn(usize, &mut [f32])>(&fill);
+    let mut values = Vec::with_capacity(length);
+    for (index, start) in (0..length).step_by(part_length).enumerate() {
+        // Clearing a part just before it is filled brings it into the cache once, and not twice.
+        values.resize(length.min(start + part_length), 0.0);
+        fill(index, &mut values[start..]);
+    }
     values
 }
 

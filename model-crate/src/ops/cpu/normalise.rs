@@ -46,7 +46,7 @@ impl BatchNorm for Flex {
         let pixels = values.len() / channels;
         // Measuring from the first pixel keeps a small variance from being lost beside a large mean.
         let pivot = &values[..channels];
-        let mut sums = sum_over(pixels, 2 * channels, |pixels, sums| {
+        let mut sums = sum_over(pixels, PART, 2 * channels, |pixels, sums| {
             let (plain, squared) = sums.split_at_mut(channels);
             for pixel in values[pixels.start * channels..pixels.end * channels].chunks_exact(channels) {
                 for ((plain, squared), (value, pivot)) in
@@ -92,7 +92,7 @@ pub(super) fn gradients(
         activation.differentiate(output);
         output.iter_mut().zip(&gradient[start..]).for_each(|(slope, gradient)| *slope *= gradient);
     };
-    let mut sums = sum_over(pixels, 2 * channels, |pixels, sums| {
+    let mut sums = sum_over(pixels, PART, 2 * channels, |pixels, sums| {
         let mut block = vec![0.0; pixels.len() * channels];
         inner(pixels.start * channels, &mut block);
         let (plain, weighted) = sums.split_at_mut(channels);

@@ -28,7 +28,7 @@ use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use super::{Activation, Kernels, Optional, Window};
+use super::{Activation, Kernels, Optional, Packing, Window};
 
 /// Threads in a work group.
 const GROUP: usize = 256;
@@ -44,6 +44,7 @@ impl Kernels for Cube {
         skip: Optional<Self>,
         window: Window,
         activation: Activation,
+        _packing: Packing,
     ) -> CubeTensor {
         let output = empty(&input, window.output_shape(input.shape().dims(), kernel.shape()[3]));
         convolve::run(
@@ -102,12 +103,18 @@ fn hard_sigmoid(value: Quad) -> Quad {
 }
 
 #[cube]
+fn normal_share(value: Quad) -> Quad {
+    all(0.5f32) + all(0.5f32) * Quad::erf(value * all(std::f32::consts::FRAC_1_SQRT_2))
+}
+
+#[cube]
 fn activate(value: Quad, #[comptime] activation: Activation) -> Quad {
     match activation {
         Activation::Identity => value,
         Activation::Relu => max(value, all(0.0f32)),
         Activation::HardSigmoid => hard_sigmoid(value),
         Activation::HardSwish => value * hard_sigmoid(value),
+        Activation::Gelu => value * normal_share(value),
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Source {
     truth: Vec<Label>,
     /// The centre and the longer side of the box round all that is marked.
     lesion: Option<([f32; 2], f32)>,
+    /// Whether that box is clear of the edges, so that no mirror image joins it.
+    enclosed: bool,
 }
 
 impl Source {
@@ -33,8 +35,10 @@ impl Source {
             Some(((low + high) as f32 / 2.0 / count as f32, (high - low) as f32 / count as f32))
         };
         let lesion = extent(&|at| at % width, size.width).zip(extent(&|at| at / width, size.height));
+        let clear = |(centre, span): (f32, f32)| (centre - 0.5).abs() + span / 2.0 < 0.47;
+        let enclosed = lesion.is_some_and(|(across, down)| clear(across) && clear(down));
         let lesion = lesion.map(|((x, across), (y, down))| ([x, y], across.max(down)));
-        Self { plain: image.resized(input), detailed: image, truth, lesion }
+        Self { plain: image.resized(input), detailed: image, truth, lesion, enclosed }
     }
 }
 
@@ -46,6 +50,8 @@ pub struct Habits {
     pub has_normals: bool,
     /// Outlines are ellipses, and must not be bent.
     pub elliptical: bool,
+    /// Each image is of one thing.
+    pub single: bool,
 }
 
 /// A window onto a source: turned, mirrored, zoomed and gently bent.
@@ -58,10 +64,16 @@ pub struct View<'a> {
     bend: Option<std::sync::Arc<(f32, [Field; 2])>>,
     /// Past the source's edge lies black, or else its mirror image.
     black_beyond: bool,
+    /// The lesion's mirror images are not to be outlined. They stand for the neighbours of the one that was photographed.
+    alone: bool,
 }
 
 impl<'a> View<'a> {
-    pub fn draw(source: &'a Source, Habits { modality, has_normals, elliptical }: Habits, random: &mut StdRng) -> Self {
+    pub fn draw(
+        source: &'a Source,
+        Habits { modality, has_normals, elliptical, single }: Habits,
+        random: &mut StdRng,
+    ) -> Self {
         let turn = if modality == Modality::Dermoscopy { PI } else { 0.3 };
         let (angle, aspect) = (random.random_range(-turn..turn), factor(random, 0.25));
         let mirror = if random.random() { 1.0 } else { -1.0 };
@@ -71,7 +83,7 @@ impl<'a> View<'a> {
         let view = |centre: [f32; 2], zoom: f32| {
             let (across, down) = (mirror * zoom * aspect, zoom / aspect);
             let axes = [[angle.cos() * across, angle.sin() * across], [-angle.sin() * down, angle.cos() * down]];
-            Self { source, centre, axes, bend: bend.clone(), black_beyond }
+            Self { source, centre, axes, bend: bend.clone(), black_beyond, alone: single && source.enclosed }
         };
         let near = |centre: [f32; 2], reach: f32, random: &mut StdRng| {
             centre.map(|at| at + reach * random.random_range(-1.0..1.0))
@@ -113,15 +125,15 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The place on the source under a place in the view, unless it is black there.
-    fn locate(&self, x: f32, y: f32) -> Option<[f32; 2]> {
+    /// The place on the source under a place in the view, if that lies on the source or is `mirrored`.
+    fn locate(&self, x: f32, y: f32, mirrored: bool) -> Option<[f32; 2]> {
         let [x, y] = match self.bend.as_deref() {
             Some((strength, [across, down])) => [x + strength * across.at(x, y), y + strength * down.at(x, y)],
             None => [x, y],
         };
         let place =
             [0, 1].map(|axis| self.centre[axis] + (x - 0.5) * self.axes[0][axis] + (y - 0.5) * self.axes[1][axis]);
-        let hidden = self.black_beyond && place.iter().any(|at| !(0.0..1.0).contains(at));
+        let hidden = !mirrored && place.iter().any(|at| !(0.0..1.0).contains(at));
         (!hidden).then(|| place.map(|at| (1.0 - (1.0 - at.abs()).abs()).abs()))
     }
 
@@ -131,7 +143,7 @@ impl<'a> View<'a> {
         let (source_size, pixels) = (image.size(), image.pixels());
         let mut picture = Picture::filled(size, [0.0; 3]);
         picture.map(|x, y, black| {
-            self.locate(x, y).map_or(black, |place| {
+            self.locate(x, y, !self.black_beyond).map_or(black, |place| {
                 let (corners, [across, down]) = corners(place, source_size);
                 let [a, b, c, d]: [Colour; 4] = corners.map(|at| pixels[at].map(f32::from));
                 mix(mix(a, b, across), mix(c, d, across), down).map(|value| value * (1.0 / 255.0))
@@ -166,7 +178,11 @@ impl<'a> View<'a> {
     }
 
     fn locate_cell(&self, x: u32, y: u32, grid: Size) -> Option<[f32; 2]> {
-        self.locate((x as f32 + 0.5) / grid.width as f32, (y as f32 + 0.5) / grid.height as f32)
+        self.locate(
+            (x as f32 + 0.5) / grid.width as f32,
+            (y as f32 + 0.5) / grid.height as f32,
+            !(self.black_beyond || self.alone),
+        )
     }
 }
 
