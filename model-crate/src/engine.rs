@@ -1,6 +1,7 @@
 use burn::tensor::{Device, Tensor};
 
 use crate::Error;
+use crate::ops::{Activation, Kernel, Window, convolve};
 
 /// Where a model's arithmetic is done.
 #[derive(Clone, Debug)]
@@ -18,6 +19,19 @@ impl Engine {
     pub async fn gpu() -> Result<Self, Error> {
         let device = Device::wgpu_options().init_async().await.map_err(|error| Error::Engine(error.to_string()))?;
         Ok(Self { device })
+    }
+
+    /// Runs each of the CPU's kernels on zeros. A browser optimises a function only once it has been busy for a while,
+    /// and this lets it do so while a model is on its way.
+    pub fn warm_up() {
+        let device = Device::flex();
+        let steps = || Some(vec![1.0; 32]);
+        for (window, inputs, steps) in
+            [(Window::POINT, 32, steps()), (Window::depthwise(3, 1), 1, None), (Window::dense(3, 1), 32, None)]
+        {
+            let kernel = Kernel::new(Tensor::ones([window.side, window.side, inputs, 32], &device), window, steps);
+            convolve(Tensor::zeros([1, 32, 32, 32], &device), &kernel, None, None, Activation::HardSwish);
+        }
     }
 
     pub(crate) fn device(&self) -> &Device {

@@ -13,7 +13,7 @@ use crate::data_set::{self, Entry};
 /// Where no image is marked `val`, one group in this many is held out.
 const HELD_OUT: usize = 7;
 
-/// Images are shrunk to `side` as they are read.
+/// Images are cropped to their scan and shrunk to `side` as they are read.
 pub fn load(root: &Path, recipe: &DataRecipe, side: u32) -> Result<DataSet> {
     let folder = root.join(&recipe.folder);
     let mut entries = data_set::open(&folder)?;
@@ -32,7 +32,7 @@ pub fn load(root: &Path, recipe: &DataRecipe, side: u32) -> Result<DataSet> {
     kinds.iter().for_each(|kind| *counts.entry(kind).or_default() += 1.0);
     // The root goes half way to equal shares, so that a few rare images are not learned by heart.
     let case = |(entry, kind): (&&Entry, &str)| {
-        Ok(Case { example: entry.load()?.within(side), weight: counts[kind].sqrt().recip() })
+        Ok(Case { example: entry.load()?.scan().0.within(side), weight: counts[kind].sqrt().recip() })
     };
     Ok(DataSet {
         name: data_set::name(&folder)?,
@@ -40,7 +40,10 @@ pub fn load(root: &Path, recipe: &DataRecipe, side: u32) -> Result<DataSet> {
         modality: recipe.modality,
         share: recipe.share,
         train: train.par_iter().zip(kinds).map(case).collect::<Result<_>>()?,
-        validation: validation.par_iter().map(|entry| Ok(entry.load()?.within(side))).collect::<Result<_>>()?,
+        validation: validation
+            .par_iter()
+            .map(|entry| Ok(entry.load()?.scan().0.within(side)))
+            .collect::<Result<_>>()?,
     })
 }
 

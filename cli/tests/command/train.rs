@@ -62,6 +62,31 @@ fn a_killed_run_resumes_to_the_same_weights_and_another_seed_differs() {
 }
 
 #[test]
+fn frozen_tensors_stay_as_they_were_and_the_rest_learn() {
+    let work = prepare(LIMN, 1);
+    let recipe = std::fs::read_to_string(work.path().join("recipe.toml")).unwrap();
+    let freeze = |prefix: &str| {
+        write(
+            work.path().join("recipe.toml"),
+            recipe.replace("batch = 8", &format!("batch = 8, frozen = [{prefix:?}]")),
+        );
+    };
+    let arguments =
+        |out, steps| ["train", ".", "--recipe", "recipe.toml", "--bits", "32", "--steps", steps, "--out", out];
+    freeze("stem");
+    succeed(work.path(), &arguments("before", "0"));
+    succeed(work.path(), &arguments("after", "2"));
+    let [before, after] = ["before", "after"].map(|name| model(work.path().join(name)).arrays);
+    let change = |name: &str| {
+        before[name].values.iter().zip(&after[name].values).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+    };
+    assert!(change("stem.0.weight") < 1e-6 && change("stages.0.0.conv_pw.weight") > 1e-4);
+
+    freeze("steam");
+    assert_fails(work.path(), &arguments("misspelt", "2"), "the frozen `steam`");
+}
+
+#[test]
 fn a_bare_folder_fine_tunes_the_default_model_and_never_opens_test_images() {
     let work = tempdir().unwrap();
     shapes_data_set(&work.path().join("shapes"), 2);

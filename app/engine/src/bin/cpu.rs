@@ -9,4 +9,5 @@ pub async fn answer(request: Vec<u8>) -> Vec<u8> {
 
 fn main() {
     console_error_panic_hook::set_once();
+    limn_model::Engine::warm_up();
 }
