@@ -41,9 +41,9 @@ fn the_promptable_checkpoint_keeps_its_scores_and_a_wrong_card_names_a_tensor() 
         "`lateral.1.0.weight`",
     );
     succeed(work.path(), &["import", text(&checkpoint), "--card", "card.toml", "--out", "pilot"]);
-    let report = scores(work.path(), &[text(&shared.join("data/ddti")), "--model", "pilot", "--clicks", "3"]);
-    assert_eq!(report["tasks"]["thyroid"], 118);
-    assert_near(&report["dice"], 0.774);
-    assert_near(&report["dice_after_clicks"][0], 0.848);
-    assert_near(&report["dice_after_clicks"][2], 0.913);
+    let report = scores(work.path(), &[text(&shared.join("data/busi")), "--model", "pilot", "--clicks", "3"]);
+    assert_eq!(report["tasks"]["breast"], 146);
+    assert_near(&report["dice"], 0.754);
+    assert_near(&report["dice_after_clicks"][0], 0.838);
+    assert_near(&report["dice_after_clicks"][2], 0.910);
 }
