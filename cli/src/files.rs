@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+pub use limn_formats::export::cell;
 use serde::de::DeserializeOwned;
 
 pub fn named(path: &Path) -> String {
@@ -40,11 +41,6 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn is_clutter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&&*name)
-}
-
-/// Text for a CSV cell, which a spreadsheet will not run as a formula.
-pub fn cell(text: &str) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.into() }
 }
 
 pub fn write_csv<Row: serde::Serialize>(path: &Path, rows: impl IntoIterator<Item = Row>) -> Result<()> {

@@ -1,9 +1,12 @@
 //! The `limn` command.
 
+mod convert;
 mod data_set;
 mod eval;
 mod files;
 mod import;
+mod inputs;
+mod inspect;
 mod models;
 mod progress;
 mod segment;
@@ -23,6 +26,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Write a mask for each image
     Segment(segment::Arguments),
+    /// Print an image's size, frames and scale
+    Inspect(inspect::Arguments),
+    /// Write a frame as a PNG
+    Convert(convert::Arguments),
     /// Score a model on a data set
     Eval(eval::Arguments),
     /// Train or fine-tune a model
@@ -34,6 +41,8 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Segment(arguments) => segment::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),

@@ -1,6 +1,7 @@
 //! Images, masks, coordinates and scores: the plain types that every other crate of Limn speaks in.
 
 mod calibration;
+mod colours;
 pub mod correction;
 mod distance;
 mod ellipse;
@@ -20,6 +21,7 @@ mod slice;
 mod suggestion;
 
 pub use calibration::{Calibration, Scale, ScaleSource, Spacing, Unscaled, Zone};
+pub use colours::default_colour;
 pub use distance::depth_inside;
 pub use fitting::least_squares;
 pub use geometry::{ImagePoint, Rect, Size};

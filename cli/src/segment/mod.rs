@@ -1,63 +1,28 @@
-mod jobs;
+mod options;
+mod outlining;
+mod output;
 
-use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail, ensure};
-use limn_formats::{decode_image, encode_mask};
-use limn_imaging::{Finding, ImagePoint, Prompt, Side, Stroke};
+use anyhow::{Context, Result, ensure};
+use limn_formats::export::{Case, Entry, Export, Format, LabelStyle, Stamp, mask_files};
+use limn_imaging::{Calibration, Finding, ScaleSource, Spacing, Unscaled, default_colour};
 use limn_model::Model;
 use pollster::block_on;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use self::jobs::Job;
-use crate::{files, models, progress};
+pub use self::options::Arguments;
+use self::outlining::{Outlined, outline};
+use self::output::Output;
+use crate::inputs::{self, Input};
+use crate::progress;
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// Images, and folders to search for them
-    #[arg(required = true)]
-    inputs: Vec<PathBuf>,
-    /// The folder for the masks and measurements.csv
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    #[command(flatten)]
-    choice: models::Choice,
-    /// A pixel to include (+) or exclude (-), counted from 0 at the top left. Repeat it for more, in order
-    #[arg(long = "click", value_name = "X,Y,+|-", value_parser = parse_click, allow_hyphen_values = true)]
-    clicks: Vec<Stroke>,
-    /// The images' scale, for areas in square millimetres
-    #[arg(long, value_name = "MM", value_parser = parse_scale)]
-    mm_per_pixel: Option<f64>,
-}
-
-fn parse_click(text: &str) -> Result<Stroke> {
-    let (x, y, side) = match text.split(',').map(str::trim).collect::<Vec<_>>()[..] {
-        [x, y, "+"] => (x, y, Side::Include),
-        [x, y, "-"] => (x, y, Side::Exclude),
-        _ => bail!("write X,Y,+ to include a place, or X,Y,- to exclude it"),
-    };
-    let [x, y] = [x, y].map(|number| number.parse::<f32>().map(f32::floor));
-    Ok(Stroke::click(side, ImagePoint::new(x? + 0.5, y? + 0.5)))
-}
-
-fn parse_scale(text: &str) -> Result<f64> {
-    text.parse()
-        .ok()
-        .filter(|scale: &f64| scale.is_finite() && *scale > 0.0)
-        .context("write a number above 0, such as 0.05")
-}
-
-/// A row of measurements.csv.
-#[derive(Serialize)]
-struct Row {
-    file: String,
-    mask: String,
-    task: String,
-    result: &'static str,
-    confidence: Option<String>,
-    area_px: usize,
-    area_mm2: Option<String>,
+struct Run<'a> {
+    arguments: &'a Arguments,
+    model: Model,
+    formats: Vec<Format>,
+    export: Export,
+    output: Output<'a>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -66,80 +31,101 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         arguments.clicks.is_empty() || model.card().takes_clicks(),
         limn_model::Error::NoClicks(model.card().name.clone())
     );
-    let jobs = jobs::plan(&arguments.inputs, &arguments.out);
-    ensure!(!jobs.is_empty(), "there are no images there");
+    let found = inputs::find(&arguments.inputs, Some(&arguments.out));
+    found.faults.iter().for_each(|fault| eprintln!("limn: {fault:#}"));
+    if !found.masks.is_empty() {
+        println!("Passed over {} among the images", masks(found.masks.len()));
+    }
+    ensure!(!found.cases.is_empty(), "there are no images there");
 
-    let (count, bar) = (jobs.len(), progress::bar(jobs.len()));
-    let attempt = |job: Result<Job>| {
-        let outcome = job.and_then(|job| Ok((segment(&job, &model, arguments)?, job)));
-        match &outcome {
-            Ok(((_, Some(remark)), job)) => bar.suspend(|| println!("{}: {remark}", job.image.display())),
-            Ok(_) => {}
-            Err(error) => bar.suspend(|| eprintln!("limn: {error:#}")),
-        }
+    let formats = [&[Format::Mask, Format::Measurements], &arguments.export[..]].concat();
+    let unix_seconds = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs().cast_signed();
+    let export = Export::new(&formats, Stamp { unix_seconds, random: rand::random() });
+    let run = Run { arguments, model, formats, export, output: Output::new(&arguments.out, &found) };
+    let bar = progress::bar(found.cases.len());
+    let attempt = |(input, stem): (&Input, String)| {
+        let outcome = run.case(input, &stem);
+        bar.suspend(|| match &outcome {
+            Ok((entry, _)) => entry.remarks.iter().for_each(|remark| println!("{}: {remark}", input.name())),
+            Err(error) => eprintln!("limn: {error:#}"),
+        });
         bar.inc(1);
-        outcome.ok().map(|((row, _), _)| row)
+        outcome.ok()
     };
-    let rows: Vec<Row> = jobs.into_par_iter().filter_map(attempt).collect();
+    let (entries, counts): (Vec<Entry>, Vec<usize>) =
+        found.cases.par_iter().zip(output::stems(&found.cases)).filter_map(attempt).unzip();
     bar.finish_and_clear();
 
-    if !rows.is_empty() {
-        files::write_csv(&arguments.out.join("measurements.csv"), &rows)?;
-        println!(
-            "Wrote {} {} to {}",
-            rows.len(),
-            if rows.len() == 1 { "mask" } else { "masks" },
-            arguments.out.display()
-        );
+    if !entries.is_empty() {
+        run.export.finish(entries, &mut |name: &str, bytes: &[u8]| run.output.write(name, bytes))?;
+        println!("Wrote {} to {}", masks(counts.iter().sum()), arguments.out.display());
     }
-    ensure!(rows.len() == count, "{} of {count} files failed", count - rows.len());
+    let tried = found.cases.len() + found.faults.len();
+    ensure!(counts.len() == tried, "{} of {tried} files failed", tried - counts.len());
     Ok(())
 }
 
-/// Writes one image's mask. Returns its row, and anything that the user should be told of it.
-fn segment(job: &Job, model: &Model, arguments: &Arguments) -> Result<(Row, Option<&'static str>)> {
-    let name = || files::named(&job.image);
-    let image = files::parse(&job.image, decode_image)?;
-    let analysis = block_on(model.analyse(&image, arguments.choice.task.as_deref())).with_context(name)?;
-    let suggestion = &analysis.suggestion;
+fn masks(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "mask" } else { "masks" })
+}
 
-    let (mut prompt, mut logits) = (Prompt::new(image.size()), suggestion.logits.clone());
-    for click in &arguments.clicks {
-        let ImagePoint { x, y } = click.points[0];
-        ensure!(
-            image.size().pixel_at(click.points[0]).is_some(),
-            "{}: the click {},{} is outside its {} pixels",
-            name(),
-            x.floor(),
-            y.floor(),
-            image.size()
-        );
-        prompt.strokes.push(click.clone());
-        logits = block_on(model.refine(&analysis, &prompt, &logits)).with_context(name)?;
+impl Run<'_> {
+    /// Writes one case's files, and says how many masks are among them.
+    fn case(&self, input: &Input, stem: &str) -> Result<(Entry, usize)> {
+        let mut stack = input.open()?;
+        let mut attempt = || {
+            // The extension keeps any dot in the stem from being taken for the start of one.
+            let (layout, path) = (stack.layout().clone(), format!("{stem}.case"));
+            self.output.check_masks(input, &mask_files(&path, &layout, &self.formats))?;
+            let Outlined { frames, task, scan_area } = outline(&mut stack, &self.model, self.arguments)?;
+
+            let given = self.arguments.mm_per_pixel.map(|width| Spacing { x: width, y: width * layout.aspect });
+            let label =
+                |(value, name): (u8, &String)| LabelStyle { value, name: name.clone(), colour: default_colour(value) };
+            let case = Case {
+                name: input.name(),
+                path,
+                calibration: given.map_or(layout.calibration.clone(), |given| {
+                    Calibration::uniform(ScaleSource::Given, layout.size, given)
+                }),
+                layout,
+                origin: stack.origin().clone(),
+                scan_area: Some(scan_area),
+                labels: (1..=u8::MAX).zip(&self.model.card().labels).map(label).collect(),
+                frames,
+                task,
+                model: Some(self.model.card().name.clone()),
+                rulers: Vec::new(),
+            };
+            let sink = &mut |name: &str, bytes: &[u8]| self.output.write(name, bytes);
+            let mut entry = block_on(self.export.case(&case, async |frame| stack.frame(frame, None), sink))?;
+            entry.remarks.splice(0..0, remarks(&case));
+            anyhow::Ok((entry, if case.layout.is_volume() { 1 } else { case.frames.iter().flatten().count() }))
+        };
+        attempt().with_context(|| input.name())
     }
-    let clicked = !prompt.strokes.is_empty();
-    let mask = if clicked { logits.to_prompted_mask(&prompt) } else { suggestion.to_mask(image.size()) };
-    files::write(&arguments.out.join(&job.mask_name), &encode_mask(&mask, model.card().labels.len()))?;
+}
 
-    let (result, confidence, remark) = match suggestion.finding {
-        _ if clicked => ("corrected", None, None),
-        Finding::Outlined { confidence, doubtful: false } => ("outlined", Some(confidence), None),
-        Finding::Outlined { confidence, doubtful: true } => {
-            ("doubtful", Some(confidence), Some("doubtful; check the outline"))
+/// What the user should be told of a case's outlines and scale.
+fn remarks(case: &Case) -> impl Iterator<Item = String> {
+    let findings: Vec<Finding> =
+        case.frames.iter().flatten().filter(|it| !it.edited).filter_map(|it| it.finding).collect();
+    let doubtful =
+        findings.iter().filter(|finding| matches!(finding, Finding::Outlined { doubtful: true, .. })).count();
+    let outline = match findings[..] {
+        [] => None,
+        [Finding::Unsupported, ..] => {
+            Some("not a supported kind of image; the mask is empty (--task overrides this)".into())
         }
-        Finding::NothingFound => ("nothing found", None, Some("nothing found; the mask is empty")),
-        Finding::Unsupported => {
-            ("unsupported", None, Some("not a supported kind of image; the mask is empty (--task overrides this)"))
+        _ if findings.iter().all(|finding| *finding == Finding::NothingFound) => {
+            Some("nothing found; the mask is empty".into())
         }
+        _ if doubtful == 0 => None,
+        [_] => Some("doubtful; check the outline".into()),
+        _ => Some(format!("doubtful on {doubtful} of {} frames; check the outlines", findings.len())),
     };
-    let row = Row {
-        file: files::cell(&name()),
-        mask: files::cell(&job.mask_name),
-        task: if suggestion.finding == Finding::Unsupported { String::new() } else { files::cell(&suggestion.task) },
-        result,
-        confidence: confidence.map(|confidence| format!("{confidence:.3}")),
-        area_px: mask.area(),
-        area_mm2: arguments.mm_per_pixel.map(|scale| format!("{:.3}", mask.area() as f64 * scale * scale)),
-    };
-    Ok((row, remark))
+    let is_stale = matches!(case.calibration, Calibration::Stale { .. });
+    let scale =
+        is_stale.then(|| format!("{}, so figures are in pixels (--mm-per-pixel gives a scale)", Unscaled::Stale));
+    outline.into_iter().chain(scale)
 }

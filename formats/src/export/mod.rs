@@ -26,7 +26,7 @@ use limn_imaging::{Image, Mask};
 pub use self::case::{Case, LabelStyle, Outline, Ruler};
 use self::figures::Figures;
 pub use self::format::Format;
-pub use self::paths::{distinct_paths, mask_paths};
+pub use self::paths::{distinct_paths, mask_files};
 pub use self::sink::{Sink, Zip};
 pub use self::stamp::Stamp;
 pub use self::tables::cell;
@@ -150,7 +150,7 @@ impl Export {
         }
         if self.wants(Format::DicomSeg) {
             match segmentation::write(case, self.stamp, &self.uids_made) {
-                Ok(file) => sink.add(&format!("{}_seg.dcm", case.stem()), &file)?,
+                Ok(file) => sink.add(&paths::segmentation(case.stem()), &file)?,
                 Err(reason) => entry.remarks.push(format!("it gets no DICOM SEG, since {reason}")),
             }
         }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use limn_imaging::Layout;
 
+use super::Format;
 use crate::names::{frame_stem, split_frame, without_extension};
 
 /// A path for each name that stays inside the export, and whose files are no other's on any file system.
@@ -31,10 +32,16 @@ fn safe(name: &str) -> String {
     if path.is_empty() { "image".into() } else { path }
 }
 
-/// The masks that a case of this path and layout gets when all its frames are outlined.
-pub fn mask_paths(path: &str, layout: &Layout) -> Vec<String> {
-    let count = if layout.is_volume() { 1 } else { layout.frames };
-    (0..count).map(|frame| mask_of_frame(without_extension(path), layout, frame)).collect()
+/// The files of masks that a case of this path and layout gets in some formats, when all its frames are outlined.
+pub fn mask_files(path: &str, layout: &Layout, formats: &[Format]) -> Vec<String> {
+    let (stem, count) = (without_extension(path), if layout.is_volume() { 1 } else { layout.frames });
+    let files = |format: &Format| match format {
+        Format::Mask => (0..count).map(|frame| mask_of_frame(stem, layout, frame)).collect(),
+        Format::Nifti => vec![volume_mask(stem)],
+        Format::DicomSeg => vec![segmentation(stem)],
+        _ => Vec::new(),
+    };
+    formats.iter().flat_map(files).collect()
 }
 
 pub fn stem_of_frame(stem: &str, layout: &Layout, frame: u32) -> String {
@@ -47,4 +54,8 @@ pub fn mask_of_frame(stem: &str, layout: &Layout, frame: u32) -> String {
 
 pub fn volume_mask(stem: &str) -> String {
     format!("{stem}_mask.nii.gz")
+}
+
+pub fn segmentation(stem: &str) -> String {
+    format!("{stem}_seg.dcm")
 }
