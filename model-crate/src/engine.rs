@@ -1,7 +1,7 @@
 use burn::tensor::{Device, Tensor};
 
 use crate::Error;
-use crate::ops::{Activation, Kernel, Window, convolve};
+use crate::ops::{Activation, Kernel, Window, convolve, max_pool, upsample};
 
 /// Where a model's arithmetic is done.
 #[derive(Clone, Debug)]
@@ -30,7 +30,8 @@ impl Engine {
             [(Window::POINT, 32, steps()), (Window::depthwise(3, 1), 1, None), (Window::dense(3, 1), 32, None)]
         {
             let kernel = Kernel::new(Tensor::ones([window.side, window.side, inputs, 32], &device), window, steps);
-            convolve(Tensor::zeros([1, 32, 32, 32], &device), &kernel, None, None, Activation::HardSwish);
+            let map = convolve(Tensor::zeros([1, 32, 32, 32], &device), &kernel, None, None, Activation::HardSwish);
+            upsample(max_pool(map), None, Activation::Relu);
         }
     }
 

@@ -82,6 +82,13 @@ async function passes(limn, { runtime, engine, model }, count) {
   return marks.map(({ ms }) => ms);
 }
 
+/** The engine's share of each of a few clicks. */
+async function clicks(limn) {
+  const size = await limn.mask();
+  const marks = await repeat(3, (round) => limn.result(() => limn.drag(size, [[20, 30 + 60 * round]])));
+  return marks.map(({ ms }) => ms);
+}
+
 function entrantsFor(engine, folder) {
   mkdirSync(folder);
   const models = prepareModels(join(folder, "models"));
@@ -103,7 +110,9 @@ export async function compareEngines(browser, scratch) {
       const site = await serve(entrant.folder);
       await visit(browser, site, entrant, async (page, first) => {
         entrant.size ??= megabytes(entrant.folder, requested(site));
-        entrant.runs.push({ first, forward: await passes(new Limn(page, site), entrant, 10) });
+        const [limn, takesClicks] = [new Limn(page, site), entrant.runtime !== PEER && entrant.model === "limn"];
+        const forward = await passes(limn, entrant, 10);
+        entrant.runs.push({ first, forward, decoder: takesClicks ? await clicks(limn) : [] });
       });
     }
   });
@@ -114,6 +123,7 @@ export async function compareEngines(browser, scratch) {
       Model: model,
       "Runtime, on the CPU": runtime,
       "Forward pass, ms": median(runs.flatMap(({ forward }) => forward)),
+      "Decoder, per click, ms": median(runs.flatMap(({ decoder }) => decoder)) ?? "",
       "Load to first mask, ms": median(runs.map(({ first }) => first)),
       "At 10 Mbit/s, ms": slow,
       "Downloaded, MB gzipped": size.toFixed(2),

@@ -17,7 +17,7 @@ mod training;
 
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, ExtensionType, backend_extension};
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 
 pub use activation::Activation;
 use cpu::Packing;
@@ -105,9 +105,15 @@ pub struct Kernel {
 impl Kernel {
     /// `weights` is `[side, side, inputs, outputs]`. Where they were stored as whole numbers, `steps` has the size of one
     /// for each output, and lets the CPU compute in whole numbers too.
-    pub fn new(weights: Tensor<4>, window: Window, steps: Option<Vec<f32>>) -> Self {
+    pub fn new(mut weights: Tensor<4>, window: Window, steps: Option<Vec<f32>>) -> Self {
         assert!(steps.as_ref().is_none_or(|steps| steps.len() == weights.dims()[3]));
-        Self { weights, window, packing: Packing::new(steps) }
+        let (packing, device, shape) = (Packing::new(steps), weights.device(), weights.dims());
+        if device == Device::flex() && packing.is_always_whole(window) {
+            packing.absorb(weights.into_data().as_slice().expect("networks compute in f32"));
+            // One repeated zero keeps the shape, and frees most of a model's memory.
+            weights = Tensor::<4>::zeros([1; 4], &device).expand(shape);
+        }
+        Self { weights, window, packing }
     }
 }
 

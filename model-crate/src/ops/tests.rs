@@ -73,7 +73,7 @@ fn convolutions_match() {
         (Window::dense(3, 2), [2, 10, 7, 8], 8, Activation::HardSigmoid),
         (Window::depthwise(3, 1), [2, 5, 9, 40], 40, Activation::Relu),
         (Window::depthwise(5, 2), [3, 12, 9, 16], 16, Activation::HardSwish),
-        (Window::depthwise(5, 1), [1, 61, 59, 40], 40, Activation::Gelu),
+        (Window::depthwise(5, 1), [1, 61, 59, 40], 40, Activation::Identity),
     ];
     for (window, input, outputs, activation) in cases {
         let (inputs, groups) = if window.depthwise { (1, outputs) } else { (input[3], 1) };

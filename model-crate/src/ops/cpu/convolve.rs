@@ -9,7 +9,7 @@ use super::direct::{self, Taps};
 use super::integer::Levels;
 use super::product::Panels;
 use super::winograd::{self, Spectrum};
-use super::{LANES, Lanes, add_to, filled};
+use super::{Dense, LANES, Lanes, add_to, filled};
 use crate::ops::{Activation, Window};
 
 /// About how many values a band reads or writes.
@@ -35,11 +35,21 @@ impl Packing {
         Self(Arc::new(Forms { steps: steps.filter(|_| cfg!(not(target_arch = "aarch64"))), ..Forms::default() }))
     }
 
+    /// Whether the kernel is computed in whole numbers on a map of any size.
+    pub fn is_always_whole(&self, window: Window) -> bool {
+        self.0.steps.is_some() && !window.depthwise && window != winograd::WINDOW
+    }
+
+    /// Packs such a kernel now, after which its floats are not read again.
+    pub fn absorb(&self, kernel: &[f32]) {
+        self.0.levels.get_or_init(|| Levels::new(kernel, self.0.steps.as_ref().expect("it is in whole numbers")));
+    }
+
     pub(super) fn convolve(
         &self,
         input: &[f32],
         shape: [usize; 4],
-        kernel: &[f32],
+        kernel: &dyn Fn() -> Dense,
         window: Window,
         ending: &Ending<'_>,
     ) -> Vec<f32> {
@@ -49,21 +59,21 @@ impl Packing {
         // The rows that neighbouring bands share are copied twice, so a large window wants tall bands.
         let pixels = (BAND / shape[3].max(outputs)).max(16).next_power_of_two() * side;
         if window.depthwise {
-            let taps = forms.taps.get_or_init(|| Taps::new(kernel, side));
+            let taps = forms.taps.get_or_init(|| Taps::new(&kernel(), side));
             ending.finish(&bands(pixels), &|band, output| {
                 direct::depthwise(&band.patches(band.input.as_chunks().0), taps, bias, output);
             })
         } else if winograd::suits(shape, window) {
-            let spectrum = forms.spectrum.get_or_init(|| Spectrum::new(kernel, outputs));
+            let spectrum = forms.spectrum.get_or_init(|| Spectrum::new(&kernel(), outputs));
             ending.finish(&bands(winograd::BLOCK * shape[2]), &|band, output| {
                 spectrum.run(&band.patches(band.input.as_chunks().0), bias, output);
             })
         } else if let Some(steps) = &forms.steps {
-            let levels = forms.levels.get_or_init(|| Levels::new(kernel, steps));
+            let levels = forms.levels.get_or_init(|| Levels::new(&kernel(), steps));
             ending.finish(&bands(pixels), &|band, output| levels.run(band, side, bias, output))
         } else {
             let (panels, ones) =
-                (forms.panels.get_or_init(|| Panels::new(kernel, outputs)), vec![[1.0; LANES]; bias.len()]);
+                (forms.panels.get_or_init(|| Panels::new(&kernel(), outputs)), vec![[1.0; LANES]; bias.len()]);
             ending.finish(&bands(pixels), &|band, output| {
                 direct::dense(&band.patches(band.input), side, panels, [&ones, bias], output);
             })

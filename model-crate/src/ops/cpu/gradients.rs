@@ -20,16 +20,17 @@ impl KernelGradients for Flex {
         window: Window,
     ) -> FlexTensor {
         let (gradient, channels) = (Dense::of(gradient), shape[3]);
-        let convolve = |kernel: &[f32], outputs: usize, window| {
+        let convolve = |kernel: FlexTensor, outputs: usize, window| {
             let ending =
                 Ending { bias: &vec![[0.0; LANES]; outputs / LANES], activation: Activation::Identity, skip: None };
-            Packing::default().convolve(&gradient, gradient.dims(), kernel, window, &ending)
+            Packing::default().convolve(&gradient, gradient.dims(), &|| Dense::of(kernel.clone()), window, &ending)
         };
         let taps = window.side.pow(2);
         let values = if window.stride == 1 {
             // The same convolution, with the kernel turned half way round.
             let kernel = Dense::of(kernel);
-            convolve(&kernel.rchunks(kernel.len() / taps).collect::<Vec<_>>().concat(), channels, window)
+            let turned = kernel.rchunks(kernel.len() / taps).collect::<Vec<_>>().concat();
+            convolve(tensor(turned, kernel.dims()), channels, window)
         } else if window.depthwise {
             let (gradient, kernel) = (&*gradient, &*Dense::of(kernel));
             scatter(shape, window, |pixel, tap, sums| {
@@ -37,8 +38,7 @@ impl KernelGradients for Flex {
                 sums.iter_mut().zip(products).for_each(|(sum, (gradient, weight))| *sum += gradient * weight);
             })
         } else {
-            let by_output = Dense::of(Flex::float_permute(kernel, &[2, 0, 1, 3]));
-            let shares = convolve(&by_output, taps * channels, Window::POINT);
+            let shares = convolve(Flex::float_permute(kernel, &[2, 0, 1, 3]), taps * channels, Window::POINT);
             scatter(shape, window, |pixel, tap, sums| add_to(sums, &shares[(pixel * taps + tap) * channels..]))
         };
         tensor(values, shape)

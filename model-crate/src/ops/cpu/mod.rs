@@ -40,7 +40,7 @@ impl Kernels for Flex {
         let bias = Dense::of(bias.get().unwrap_or_else(|| tensor(vec![0.0; shape[3]], [shape[3]])));
         let (input, skip) = (Dense::of(input), skip.get().map(Dense::of));
         let ending = Ending { bias: bias.as_chunks().0, activation, skip: skip.as_deref() };
-        tensor(packing.convolve(&input, input.dims(), &Dense::of(kernel), window, &ending), shape)
+        tensor(packing.convolve(&input, input.dims(), &|| Dense::of(kernel.clone()), window, &ending), shape)
     }
 
     fn upsample(input: FlexTensor, skip: Optional<Self>, activation: Activation) -> FlexTensor {

@@ -9,6 +9,7 @@ use super::product::{MOST_VECTORS, Panels, Word, add_products, for_each_panel, z
 use super::{LANES, Lanes, TILE};
 use crate::ops::Window;
 
+pub(super) const WINDOW: Window = Window::dense(3, 1);
 pub(super) const BLOCK: usize = 4;
 const PATCH: usize = 6;
 const PLACES: usize = PATCH * PATCH;
@@ -17,7 +18,7 @@ const GROUP: usize = 2 * TILE;
 
 /// On a small map, the transformed weights take longer to read than the multiplications that they save.
 pub(super) fn suits([_, height, width, channels]: [usize; 4], window: Window) -> bool {
-    window == Window::dense(3, 1)
+    window == WINDOW
         && height.is_multiple_of(BLOCK)
         && width.is_multiple_of(GROUP * BLOCK)
         && channels.is_multiple_of(LANES)
@@ -57,10 +58,11 @@ impl Spectrum {
                 transform_patches(simd, patches, left, &mut spectra);
                 for_each_panel!(vectors, |first, V| {
                     self.multiply::<_, V>(simd, spectra.as_flattened(), patches.channels * LANES, first, &mut products);
-                    for (at, products) in products[..GROUP * V].iter().enumerate() {
-                        let (x, vector) = (left + at / V * BLOCK, first + at % V);
-                        let output = &mut output[x * vectors + vector..];
-                        restore_block(simd, products, &bias[vector], output, [vectors, width * vectors]);
+                    for (x, products) in (left..).step_by(BLOCK).zip(products.chunks_exact(V).take(GROUP)) {
+                        for (vector, products) in (first..).zip(products) {
+                            let output = &mut output[x * vectors + vector..];
+                            restore_block(simd, products, &bias[vector], output, [vectors, width * vectors]);
+                        }
                     }
                 });
             }
