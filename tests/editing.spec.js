@@ -1,4 +1,5 @@
 // Tools, keys and the view, with a mouse. The editor's own tests cover each tool in depth.
+import sharp from "sharp";
 import { dice } from "./support/masks.js";
 import { SAMPLE, expect, test } from "./support/test.js";
 
@@ -98,4 +99,27 @@ test("the threshold and the whole-mask buttons change the mask", async ({ limn, 
   expect((await limn.mask()).area).toBeGreaterThan(tight.area);
   await limn.button("Clear").click();
   expect((await limn.mask()).area).toBe(0);
+});
+
+test("brightness and contrast change the picture on screen, and not the mask", async ({ limn, page }) => {
+  const [mask, [x, y]] = [await limn.mask(), await limn.place(SAMPLE, 480, 360)];
+  const lightness = async () => {
+    const { channels } = await sharp(await page.screenshot({ clip: { x, y, width: 8, height: 8 } })).stats();
+    return channels[0].mean;
+  };
+  const plain = await lightness();
+  await page.getByLabel("Brightness").fill("1.5");
+  expect(await lightness()).toBeGreaterThan(plain * 1.3);
+  await limn.button("Reset").click();
+  await page.getByLabel("Contrast").fill("2");
+  expect(await lightness(), "the mole is darker than mid-grey").toBeLessThan(plain - 10);
+  expect(dice(await limn.mask(), mask)).toBe(1);
+});
+
+test("a hidden label is not drawn and cannot be painted, and is still exported", async ({ limn }) => {
+  const mask = await limn.mask();
+  await limn.button("Hide label 1").click();
+  expect((await limn.colourAt(1, await limn.place(SAMPLE, 480, 360)))[3]).toBe(0);
+  await limn.paint(SAMPLE, [50, 50]);
+  expect(dice(await limn.mask(), mask)).toBe(1);
 });

@@ -77,6 +77,15 @@ test("the CPU gives the first mask, and a faster WebGPU takes over", async ({ li
   await expectRightMask(limn, skin, "--click", "20,150,+");
 });
 
+test("the page times each engine on this device", async ({ limn, page }) => {
+  await limn.visit();
+  await page.getByText("Synthetic mole").click();
+  await page.locator("summary", { hasText: "Model" }).click();
+  await limn.button("Benchmark this device").click();
+  await expect(limn.fact("CPU, one core")).toHaveText(/^[\d.]+ ms, and [\d.]+ a click$/, { timeout: 240_000 });
+  await expect(page.locator("dt:has-text('WebGPU (') + dd")).toHaveText(/^[\d.]+ ms/);
+});
+
 test("a slower WebGPU does not take over", async ({ limn, page }) => {
   await passAsHardware(page);
   limn.prepareWorker("engine-cpu", () => (performance.now = () => 0));

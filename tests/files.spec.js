@@ -1,13 +1,11 @@
 // The ways that files come in, and what becomes of bad ones.
 import { readFileSync } from "node:fs";
 import sharp from "sharp";
-import { photo, skin } from "./support/data.js";
+import { named, photo, skin } from "./support/data.js";
 import { commandMask, dice } from "./support/masks.js";
 import { expect, needsData, test } from "./support/test.js";
 
 needsData();
-
-const named = (name, buffer) => ({ name, buffer, mimeType: "application/octet-stream" });
 
 for (const kind of ["drop", "paste"]) {
   test(`an image comes in by ${kind}`, async ({ limn, page }) => {

@@ -1,9 +1,10 @@
 // What holds for the page as a whole: its names, its layouts and its confinement.
+import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { chromium } from "@playwright/test";
 import { launchOptions } from "./support/browser.js";
 import { Limn } from "./support/limn.js";
-import { serve } from "./support/site.js";
+import { root, serve } from "./support/site.js";
 import { SAMPLE, expect, test } from "./support/test.js";
 
 async function expectSound(page) {
@@ -35,6 +36,14 @@ for (const [width, height] of [
       await page.keyboard.press("?");
       await expect(page.getByRole("dialog")).toContainText("Smart correction");
       await expectSound(page);
+      await page.keyboard.press("Escape");
+      await limn.button("More exports").click();
+      await expect(page.getByRole("dialog")).toContainText("With the patient's details");
+      await expectSound(page);
+      await page.keyboard.press("Escape");
+      await limn.open(join(root, "tests/clips/steps.webm"));
+      for (const name of ["Play", "Interpolate"]) await expect(limn.button(name)).toBeInViewport({ ratio: 1 });
+      await expectSound(page);
     });
   });
 }
@@ -52,7 +61,7 @@ test("the security policy stops the page and its workers from reaching another o
       () => "reached",
       () => "refused",
     );
-  for (const scope of [page, await limn.worker("files"), await limn.worker("engine-cpu")]) {
+  for (const scope of [page, await limn.worker("photos"), await limn.worker("engine-cpu")]) {
     expect(await scope.evaluate(reach, other.url)).toBe("refused");
   }
   other.close();

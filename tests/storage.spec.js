@@ -193,3 +193,16 @@ test("the mode that keeps nothing erases what was kept, lasts, and asks before l
   await keep.check();
   await expectStored(page, "Corrected");
 });
+
+test("the browser is asked to keep the storage once there is work, and the page shows its size", async ({
+  limn,
+  page,
+}) => {
+  await page.addInitScript(() => (navigator.storage.persist = async () => (window.persistenceAsked = true)));
+  await limn.visit();
+  await limn.sample();
+  await expect(page.getByText(/\d MB used/)).toBeVisible();
+  expect(await page.evaluate(() => window.persistenceAsked)).toBeUndefined();
+  await limn.paint(SAMPLE, [50, 50]);
+  await expect.poll(() => page.evaluate(() => window.persistenceAsked)).toBe(true);
+});

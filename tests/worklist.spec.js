@@ -2,13 +2,12 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { unzipSync, zipSync } from "fflate";
-import { breast, otherSkin, skin } from "./support/data.js";
+import { breast, named, otherSkin, skin } from "./support/data.js";
 import { commandMask, dice, readMask } from "./support/masks.js";
 import { expect, needsData, test } from "./support/test.js";
 
 needsData();
 
-const archive = (name, bytes) => ({ name, mimeType: "application/zip", buffer: Buffer.from(bytes) });
 const allOutlined = (limn) => expect(limn.cases.getByRole("progressbar")).toBeHidden();
 
 test("a dropped folder is outlined in the background, and files of one name get a mask each", async ({
@@ -39,8 +38,7 @@ test("a dropped folder is outlined in the background, and files of one name get 
   await page.keyboard.press("Enter");
   await expect(limn.status).toContainText("Every case is accepted");
   const masks = unzipSync((await limn.download("Export them all")).bytes);
-  await page.getByText("Your work").click();
-  expect(unzipSync((await limn.download("Export all masks")).bytes)).toEqual(masks);
+  expect(unzipSync((await limn.export("Masks")).bytes)).toEqual(masks);
   for (const [name, image] of Object.entries(images)) {
     expect(dice(await readMask(masks[`visit/${name}_mask.png`]), await commandMask(image))).toBeGreaterThanOrEqual(
       0.995,
@@ -51,7 +49,7 @@ test("a dropped folder is outlined in the background, and files of one name get 
 test("Enter accepts and moves on, and a project brings everything back on another device", async ({ limn, page }) => {
   await limn.visit();
   await limn.open(
-    archive(
+    named(
       "cases.zip",
       zipSync({ "1.jpg": readFileSync(skin), "2.jpg": readFileSync(otherSkin), "3.jpg": readFileSync(breast) }),
     ),
@@ -62,13 +60,12 @@ test("Enter accepts and moves on, and a project brings everything back on anothe
   await limn.paint(await limn.mask(), [10, 10]);
   const corrected = await limn.mask();
   await allOutlined(limn);
-  await page.getByText("Your work").click();
-  const project = await limn.download("Save project");
+  const project = await limn.export("Project");
 
   page.once("dialog", (dialog) => dialog.accept());
   await limn.button("Erase everything").click();
   await limn.button("Choose files").waitFor();
-  await limn.pick(archive(project.name, project.bytes));
+  await limn.pick(named(project.name, project.bytes));
   await expect(limn.cases.getByRole("listitem")).toHaveText([
     /1.jpg\s*Accepted/,
     /2.jpg\s*Corrected/,
@@ -99,7 +96,7 @@ test("a thousand cases list only the rows in sight, and the background can be pa
   const jpeg = readFileSync(skin);
   const files = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`${1000 + index}.jpg`, jpeg]));
   await limn.visit();
-  await limn.open(archive("many.zip", zipSync(files, { level: 0 })));
+  await limn.open(named("many.zip", zipSync(files, { level: 0 })));
   await limn.button("Pause").click();
   await expect(limn.button("Resume")).toBeVisible();
   expect(await limn.cases.getByRole("listitem").count()).toBeLessThan(50);

@@ -2,16 +2,18 @@ use std::rc::Rc;
 
 use leptos::html::Input;
 use leptos::prelude::*;
-use limn_editor::{Command, Controls, Editor, Tool};
-use limn_imaging::Side;
+use limn_editor::{Controls, Editor};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::ImageBitmap;
 
 use crate::browser::{self, query};
 use crate::case::Case;
 use crate::catalogue::Catalogue;
 use crate::engines::{Engines, Kind};
+use crate::filling::Progress;
+use crate::importing::Choice;
+use crate::intake::Picking;
 use crate::offline;
+use crate::pictures::Picture;
 use crate::saving::Saving;
 use crate::worker::Worker;
 
@@ -33,34 +35,35 @@ pub struct App {
     pub last_run: RwSignal<Option<Run>>,
     /// Whether the background is held back from outlining the other cases.
     pub paused: RwSignal<bool>,
+    pub playing: RwSignal<bool>,
+    pub exporting: RwSignal<bool>,
+    /// How far the filling in of many frames has come.
+    pub filling: RwSignal<Option<Progress>>,
+    pub choice: RwSignal<Option<Choice>>,
     pub saving: Saving,
     pub picker: NodeRef<Input>,
     pub services: StoredValue<Services, LocalStorage>,
 }
 
 pub struct Services {
+    pub photos: Rc<Worker>,
+    /// Knows every other format, and is large, so it is loaded when one is met.
     pub files: Rc<Worker>,
     pub engines: Rc<Engines>,
     /// Cases outlive the views and handlers that make them.
     pub owner: Owner,
     /// The cases that have an editor, the most recently opened last.
     pub recent: Vec<Case>,
+    /// What the file input was last opened for.
+    pub picking: Option<Picking>,
     pub opening: bool,
-    pub surveying: bool,
+    pub following: bool,
+    /// When playing last began, by which an earlier run knows to stop.
+    pub play_began: f64,
+    /// How many cases the background works on at once, just now.
+    pub lanes: usize,
     /// A result that the viewport has yet to draw.
     pub undrawn: Option<Run>,
-}
-
-/// A case's image, ready to draw: at full size, and then each half of that.
-pub struct Picture {
-    pub case: Case,
-    pub levels: Vec<ImageBitmap>,
-}
-
-impl Drop for Picture {
-    fn drop(&mut self) {
-        self.levels.iter().for_each(ImageBitmap::close);
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,11 +73,21 @@ pub struct Look {
     pub contrast: f32,
     pub mask_hidden: bool,
     pub uncertainty: bool,
+    pub diameters: bool,
+    pub difference: bool,
 }
 
 impl Default for Look {
     fn default() -> Self {
-        Self { tint: 0.12, brightness: 1.0, contrast: 1.0, mask_hidden: false, uncertainty: false }
+        Self {
+            tint: 0.12,
+            brightness: 1.0,
+            contrast: 1.0,
+            mask_hidden: false,
+            uncertainty: false,
+            diameters: true,
+            difference: false,
+        }
     }
 }
 
@@ -82,6 +95,8 @@ impl Default for Look {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sheet {
     Help,
+    Export,
+    Segments,
     Panel,
     Cases,
 }
@@ -98,11 +113,15 @@ impl App {
         let forced = [Kind::Cpu, Kind::WebGpu].into_iter().find(|kind| query("engine").as_deref() == Some(kind.name()));
         let services = Services {
             engines: Engines::new(forced),
-            files: Rc::new(Worker::new("files")),
+            photos: Rc::new(Worker::new("photos")),
+            files: Rc::new(Worker::on_demand("files")),
             owner: Owner::current().expect("the page is mounted under an owner"),
             recent: Vec::new(),
+            picking: None,
             opening: false,
-            surveying: false,
+            following: false,
+            play_began: 0.0,
+            lanes: 0,
             undrawn: None,
         };
         let app = Self {
@@ -119,6 +138,10 @@ impl App {
             takes_clicks: RwSignal::new(true),
             last_run: RwSignal::default(),
             paused: RwSignal::new(false),
+            playing: RwSignal::new(false),
+            exporting: RwSignal::new(false),
+            filling: RwSignal::new(None),
+            choice: RwSignal::new(None),
             saving: Saving::new(),
             picker: NodeRef::new(),
             services: StoredValue::new_local(services),
@@ -132,7 +155,12 @@ impl App {
             offline::register();
         });
         spawn_local(app.restore());
+        app.keep_picture_in_step();
         app
+    }
+
+    pub fn photos(self) -> Rc<Worker> {
+        self.services.read_value().photos.clone()
     }
 
     pub fn files(self) -> Rc<Worker> {
@@ -182,9 +210,7 @@ impl App {
         let result = change(editor);
         let (changed, waiting) = (editor.revision() != before, editor.is_waiting());
         if changed {
-            case.record.update(|record| {
-                (record.status, record.source) = (editor.document().status(), editor.document().source().cloned());
-            });
+            case.record.write().summarise(editor.document());
         }
         drop(guard);
         if changed {
@@ -195,74 +221,6 @@ impl App {
             spawn_local(self.answer_strokes(case));
         }
         Some(result)
-    }
-
-    pub fn is_enabled(self, command: Command) -> bool {
-        match command {
-            Command::Open | Command::Help => true,
-            Command::Use(Tool::Smart) => self.takes_clicks.get(),
-            Command::PreviousCase => self.place().is_some_and(|place| place > 0),
-            Command::NextCase => self.place().is_some_and(|place| place + 1 < self.cases.read().len()),
-            Command::Undo => self.read(Editor::can_undo) == Some(true),
-            Command::Redo => self.read(Editor::can_redo) == Some(true),
-            Command::ShowUncertainty => self.read(|editor| editor.document().logits().is_some()) == Some(true),
-            // Neither may act on a mask that the model is about to change.
-            Command::Export | Command::Accept => self.shown().is_some() && !self.is_busy(),
-            _ => self.shown().is_some(),
-        }
-    }
-
-    /// Whether a command that is a switch is on.
-    pub fn is_on(self, command: Command) -> Option<bool> {
-        match command {
-            Command::Use(tool) => Some(self.controls.read().tool == tool),
-            Command::HideMask => Some(self.look.read().mask_hidden),
-            Command::ShowUncertainty => Some(self.look.read().uncertainty),
-            _ => None,
-        }
-    }
-
-    pub fn run(self, command: Command) {
-        if !untrack(|| self.is_enabled(command)) {
-            return;
-        }
-        let controls = self.controls.get_untracked();
-        let zoom = |factor| self.edit(|editor| editor.view.carry(editor.view.centre(), editor.view.centre(), factor));
-        match command {
-            Command::Use(tool) => {
-                self.controls.write().tool = tool;
-                self.edit(Editor::cancel);
-            }
-            Command::SwapSide => {
-                self.controls.write().side = if controls.side == Side::Include { Side::Exclude } else { Side::Include };
-            }
-            Command::SmallerBrush => self.controls.write().scale_brush(0.8),
-            Command::LargerBrush => self.controls.write().scale_brush(1.25),
-            Command::Apply(operation) => self.edit(|editor| editor.apply(operation)),
-            Command::Undo => self.edit(|editor| editor.undo(&controls)),
-            Command::Redo => self.edit(Editor::redo),
-            Command::Cancel => {
-                self.sheet.set(None);
-                self.edit(Editor::cancel);
-            }
-            Command::PreviousLabel => self.edit(|editor| editor.step_label(-1)),
-            Command::NextLabel => self.edit(|editor| editor.step_label(1)),
-            Command::AddLabel => self.edit(Editor::add_label),
-            Command::ZoomIn => zoom(1.4),
-            Command::ZoomOut => zoom(1.0 / 1.4),
-            Command::Fit => self.edit(|editor| editor.view.fit()),
-            Command::HideMask => self.look.write().mask_hidden ^= true,
-            Command::ShowUncertainty => self.look.write().uncertainty ^= true,
-            Command::Open => self.pick(None),
-            Command::Accept if untrack(|| self.read(Editor::in_gesture)) == Some(true) => {
-                self.edit(|editor| editor.confirm(&controls));
-            }
-            Command::Accept => self.accept(),
-            Command::PreviousCase => self.step(-1),
-            Command::NextCase => self.step(1),
-            Command::Export => self.export_mask(),
-            Command::Help => self.sheet.set(Some(Sheet::Help)),
-        }
     }
 
     /// Called once the viewport shows what the editor holds.

@@ -19,6 +19,10 @@ extern "C" {
     type AdapterInfo;
     #[wasm_bindgen(method, getter, js_name = isFallbackAdapter)]
     fn is_software(this: &AdapterInfo) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
+    fn vendor(this: &AdapterInfo) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn architecture(this: &AdapterInfo) -> String;
 }
 
 pub enum Graphics {
@@ -27,8 +31,18 @@ pub enum Graphics {
     Hardware,
 }
 
+async fn adapter() -> Option<Adapter> {
+    request_adapter().await.ok().filter(JsValue::is_object).map(Adapter::unchecked_from_js)
+}
+
+/// `None` where there is no adapter.
+pub async fn adapter_name() -> Option<String> {
+    let info = adapter().await?.info();
+    Some(info.map(|info| format!("{} {}", info.vendor(), info.architecture())).unwrap_or_default().trim().into())
+}
+
 pub async fn graphics() -> Graphics {
-    match request_adapter().await.ok().filter(JsValue::is_object).map(Adapter::unchecked_from_js) {
+    match adapter().await {
         None => Graphics::None,
         Some(adapter) if adapter.info().and_then(|info| info.is_software()) == Some(true) => Graphics::Software,
         Some(_) => Graphics::Hardware,
@@ -39,6 +53,11 @@ pub async fn graphics() -> Graphics {
 pub fn mark(name: &str, detail: serde_json::Value) {
     let options = serde_json::json!({ "detail": detail }).to_string();
     mark_with(name, js_sys::JSON::parse(&options).expect("it was just written as JSON"));
+}
+
+/// Milliseconds on a clock that never jumps.
+pub fn now() -> f64 {
+    window().performance().expect("every browser has it").now()
 }
 
 pub fn query(name: &str) -> Option<String> {

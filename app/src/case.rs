@@ -1,19 +1,23 @@
 use leptos::prelude::*;
 use limn_editor::{Document, Editor, Source, Status};
-use limn_imaging::{Finding, Size};
+use limn_imaging::{Finding, Rect, Size, Window};
 use limn_protocol::engine::Subject;
+use limn_protocol::files::{MaskSource, Named};
+use limn_protocol::pictures::{About, Input, Shot};
 use serde::{Deserialize, Serialize};
 use web_sys::Blob;
 
 use crate::browser::fresh_name;
 
-/// One image in the worklist. A handle: copies refer to the same case.
+/// One image, loop or volume in the worklist. A handle: copies refer to the same case.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Case {
     pub record: RwSignal<Record>,
     /// Only the last few cases that were opened have one, so that memory does not grow with the worklist.
     pub editor: RwSignal<Option<Editor>, LocalStorage>,
     pub activity: RwSignal<Activity>,
+    /// `None` for the file's own.
+    pub window: RwSignal<Option<Window>>,
     pub work: StoredValue<Work, LocalStorage>,
 }
 
@@ -23,6 +27,9 @@ pub struct Record {
     pub key: String,
     /// The file's name, with its folder if it came in one.
     pub name: String,
+    /// For a series, the lengths of the files that its one stored file joins.
+    #[serde(default)]
+    pub parts: Vec<u64>,
     /// Cases are listed in this order.
     pub order: (u64, usize),
     /// Changes with every save, so that a tab can tell that another has saved since.
@@ -31,9 +38,11 @@ pub struct Record {
     pub task: Option<String>,
     pub thumbnail: Option<String>,
     pub document: Option<String>,
-    /// These two repeat the document, so that a list need not parse it.
+    /// These three repeat the document, so that a list need not parse it.
     pub status: Status,
     pub source: Option<Source>,
+    #[serde(default)]
+    worked_on: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -54,8 +63,11 @@ pub struct Work {
     pub ticket: u64,
     /// Whether the background has yet to visit the case.
     pub queued: bool,
-    /// What a click needs: the model's input, and the size of its logits.
-    pub primed: Option<(Subject, Size)>,
+    /// Until the photo worker has said that it is not.
+    pub is_photograph: bool,
+    /// Mask files that are still to be read onto the case.
+    pub mask_files: Vec<(MaskSource, Blob)>,
+    pub primed: Option<Primed>,
     pub answering: bool,
     /// Whether the editor is ahead of the record.
     pub unrecorded: bool,
@@ -65,23 +77,65 @@ pub struct Work {
     pub removed: bool,
 }
 
+/// What a click needs.
+#[derive(Clone)]
+pub struct Primed {
+    pub subject: Subject,
+    /// What the subject's image shows.
+    pub sight: (Shot, Rect),
+    /// The size of the model's logits.
+    pub grid: Size,
+}
+
 impl Record {
-    pub fn new(name: String, order: (u64, usize), task: Option<String>) -> Self {
-        let (key, stamp) = (fresh_name(), String::new());
-        Self { key, name, order, stamp, task, thumbnail: None, document: None, status: Status::New, source: None }
+    pub fn new(name: String, parts: Vec<u64>, order: (u64, usize), task: Option<String>) -> Self {
+        Self {
+            key: fresh_name(),
+            name,
+            parts,
+            order,
+            stamp: String::new(),
+            task,
+            thumbnail: None,
+            document: None,
+            status: Status::New,
+            source: None,
+            worked_on: false,
+        }
     }
 
     pub fn hold(&mut self, document: &Document) {
-        (self.document, self.status, self.source) =
-            (Some(document.to_json()), document.status(), document.source().cloned());
+        self.document = Some(document.to_json());
+        self.summarise(document);
     }
 
-    /// The stored document, or a new one, for an image of the given size.
-    pub fn document(&self, size: Size) -> Result<Document, String> {
-        let Some(json) = &self.document else { return Ok(Document::new(size)) };
-        let document = Document::from_json(json).map_err(|error| error.to_string())?;
-        let drawn = document.mask().size();
-        if drawn == size { Ok(document) } else { Err(format!("its mask is {drawn}, but the image is {size}")) }
+    pub fn summarise(&mut self, document: &Document) {
+        (self.status, self.source, self.worked_on) =
+            (document.status(), document.source().cloned(), document.holds_work());
+    }
+
+    /// Whether a person would have to do something again if the case were lost.
+    pub fn holds_work(&self) -> bool {
+        self.worked_on || self.status.is_work()
+    }
+
+    pub fn stored_document(&self) -> Result<Option<Document>, String> {
+        self.document.as_deref().map(Document::from_json).transpose().map_err(|error| error.to_string())
+    }
+
+    /// The stored document or a new one, open at the case's opening slice.
+    pub fn document(&self, About { layout, scan_area, .. }: &About) -> Result<Document, String> {
+        match self.stored_document()? {
+            None => Ok(Document::new(layout, *scan_area)),
+            Some(document) if document.fits(layout) => Ok(document.at(layout.opening())),
+            Some(document) => Err(format!(
+                "its mask is {}×{}, but the image is {}×{}",
+                document.mask().size(),
+                document.frames().len(),
+                layout.size,
+                layout.frames
+            )),
+        }
     }
 
     /// Whether nobody has looked at an outline that the model is unsure of, or could not make.
@@ -94,7 +148,7 @@ impl Record {
     /// From 0 to 1: how safely a reviewer could leave the case for last.
     pub fn assurance(&self) -> f32 {
         match (self.status, self.source.as_ref().map(|source| source.finding)) {
-            (Status::Accepted | Status::Corrected, _) => 1.0,
+            (status, _) if status.is_work() => 1.0,
             (_, Some(Finding::Outlined { confidence, .. })) => confidence,
             (_, Some(Finding::Unsupported)) => 0.0,
             (_, Some(Finding::NothingFound) | None) => 0.99,
@@ -108,17 +162,20 @@ impl Case {
             file,
             ticket: 0,
             queued: record.status == Status::New || record.thumbnail.is_none(),
+            is_photograph: record.parts.is_empty(),
+            mask_files: Vec::new(),
             primed: None,
             answering: false,
             unrecorded: false,
             unsaved: false,
-            unexported: record.status.is_work(),
+            unexported: record.holds_work(),
             removed: false,
         };
         Self {
             record: RwSignal::new(record),
             editor: RwSignal::new_local(None),
             activity: RwSignal::new(Activity::Idle),
+            window: RwSignal::new(None),
             work: StoredValue::new_local(work),
         }
     }
@@ -129,6 +186,14 @@ impl Case {
 
     pub fn name(self) -> String {
         self.record.read_untracked().name.clone()
+    }
+
+    pub fn input(self) -> Input {
+        Input { key: self.key(), parts: self.record.read_untracked().parts.clone() }
+    }
+
+    pub fn named(self) -> Named {
+        Named { name: self.name(), input: self.input() }
     }
 
     pub fn file(self) -> Blob {

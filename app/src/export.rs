@@ -2,7 +2,9 @@ use gloo::file::ObjectUrl;
 use gloo::timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use limn_editor::Status;
-use limn_protocol::files::{Outlined, Request};
+use limn_imaging::Runs;
+use limn_protocol::files::{Exported, Format, Outlined, Request};
+use limn_protocol::pictures;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
@@ -10,46 +12,62 @@ use crate::app::App;
 use crate::case::Case;
 
 impl App {
+    /// The mask on screen, as a PNG.
     pub fn export_mask(self) {
-        if let Some(case) = untrack(|| self.shown()) {
-            // A mask that nothing has touched yet has no stored form to send.
-            case.work.write_value().unrecorded = true;
-            self.export(vec![case], false, |mut cases| Request::Mask(cases.remove(0)));
+        let Some(case) = untrack(|| self.shown()) else { return };
+        let request = case.peek(|editor| {
+            let document = editor.document();
+            let slice = (document.frames().len() > 1).then(|| (document.slice(), editor.plane()));
+            // One frame's mask, or a mask without its rulers, is not all of the work.
+            let is_all = slice.is_none() && document.rulers().is_empty();
+            let (mask, label_count) = (Runs::of(document.mask()), document.labels().len());
+            (pictures::Request::Mask { name: case.name(), slice, mask, label_count }, is_all)
+        });
+        if let Some((request, is_all)) = request {
+            let secured = if is_all { vec![case] } else { Vec::new() };
+            self.deliver(secured, async move { self.photos().ask_with(&request, &[]).await });
         }
-    }
-
-    pub fn export_masks(self) {
-        self.export(self.outlined_cases(), false, Request::Masks);
-    }
-
-    pub fn export_project(self) {
-        self.export(self.outlined_cases(), true, Request::Project);
     }
 
     /// A case with no outline yet is left out, since an empty mask would say that nothing is there.
-    fn outlined_cases(self) -> Vec<Case> {
-        let outlined = |case: &Case| case.record.read_untracked().status != Status::New;
-        let (cases, rest): (Vec<_>, Vec<_>) = self.cases.get_untracked().into_iter().partition(outlined);
+    pub fn export(self, format: Format, cases: Vec<Case>) {
+        let is_ready = |case: &Case| {
+            let record = case.record.read_untracked();
+            record.status != Status::New || format == Format::Project && record.holds_work()
+        };
+        let (cases, rest): (Vec<_>, Vec<_>) = cases.into_iter().partition(is_ready);
         if !rest.is_empty() {
             self.notify(format!("The export leaves out the cases that have no outline yet: {}.", rest.len()));
         }
-        cases
-    }
-
-    fn export(self, cases: Vec<Case>, with_images: bool, request: impl FnOnce(Vec<Outlined>) -> Request) {
         if cases.is_empty() {
             return;
         }
-        let records = cases.iter().map(|case| case.recorded());
         let outlined =
-            records.map(|record| Outlined { name: record.name, document: record.document.unwrap_or_default() });
-        let request = request(outlined.collect());
-        let images: Vec<Blob> = cases.iter().filter(|_| with_images).map(|case| case.file()).collect();
-        let mark = move |unexported| cases.iter().for_each(|case| case.work.write_value().unexported = unexported);
+            |case: &Case| Outlined { case: case.named(), document: case.recorded().document.unwrap_or_default() };
+        let request = Request::Export { format, cases: cases.iter().map(outlined).collect() };
+        let files: Vec<Blob> = cases.iter().map(|case| case.file()).collect();
+        let holds_masks = !matches!(format, Format::Overlay | Format::Measurements | Format::Lesions | Format::Report);
+        self.exporting.set(true);
+        self.deliver(if holds_masks { cases } else { Vec::new() }, async move {
+            let exported = self.files().ask_with(&request, &files).await;
+            self.exporting.set(false);
+            exported
+        });
+    }
+
+    /// Downloads a worker's file, after which leaving the page would not lose the `secured` cases' work.
+    fn deliver(self, secured: Vec<Case>, file: impl Future<Output = Result<(Exported, Vec<Blob>), String>> + 'static) {
+        let mark = move |unexported| secured.iter().for_each(|case| case.work.write_value().unexported = unexported);
         mark(false);
         spawn_local(async move {
-            match self.files().ask_with::<String, Blob>(&request, &images).await {
-                Ok((name, mut files)) => download(&name, files.remove(0)).await,
+            match file.await {
+                Ok((Exported { name, remarks }, mut files)) => {
+                    if !remarks.is_empty() {
+                        mark(true);
+                    }
+                    remarks.into_iter().for_each(|remark| self.notify(format!("{remark}.")));
+                    download(&name, files.remove(0)).await;
+                }
                 Err(cause) => {
                     mark(true);
                     self.notify(format!("The export failed: {cause}."));

@@ -4,16 +4,15 @@
 //! has drawn in the meantime.
 
 use leptos::prelude::*;
-use limn_editor::{Editor, Tool};
-use limn_imaging::{Logits, Suggestion};
+use limn_editor::{Asked, Editor, Origin, Status, Tool};
+use limn_imaging::{Size, Suggestion};
 use limn_protocol::engine::{self, Subject};
-use limn_protocol::files::{self, Decoded};
-use wasm_bindgen::JsValue;
+use limn_protocol::pictures::{Shot, Wanted};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::app::{App, Run};
-use crate::case::{Activity, Case};
-use crate::catalogue::{Catalogue, Entry};
+use crate::case::{Activity, Case, Primed};
+use crate::survey::Lane;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Intent {
@@ -26,86 +25,6 @@ pub enum Intent {
 }
 
 impl App {
-    /// Fetches the model before any image needs it. A failure is left for the first image to meet and report.
-    pub async fn preload(self) {
-        if let Ok(Some(entry)) = self.entry(None).await {
-            drop(self.engines().load(&entry.file).await);
-        }
-    }
-
-    /// The model file for a case, or for new cases.
-    async fn entry(self, case: Option<Case>) -> Result<Option<Entry>, String> {
-        if self.catalogue.read_untracked().names().is_empty() {
-            self.adopt(Catalogue::load().await?);
-        }
-        let task = case.map_or_else(|| self.task.get_untracked(), |case| self.task_for(case));
-        Ok(self.catalogue.read_untracked().find(&self.model.read_untracked(), task.as_ref()))
-    }
-
-    /// Checks the address's model and task, now that it is known which there are.
-    fn adopt(self, catalogue: Catalogue) {
-        let (names, asked) = (catalogue.names(), self.model.get_untracked());
-        if !names.contains(&asked) {
-            if !asked.is_empty() {
-                self.notify(format!(
-                    "There is no model “{asked}”, so {} is used. The models are {}.",
-                    names[0],
-                    names.join(", ")
-                ));
-            }
-            self.model.set(names[0].clone());
-        }
-        let tasks = catalogue.tasks(&self.model.read_untracked());
-        if let Some(task) = self.task.get_untracked().filter(|task| !tasks.contains(task)) {
-            self.notify(format!("The model has no task “{task}”. Its tasks are {}.", tasks.join(", ")));
-            self.task.set(None);
-        }
-        self.catalogue.set(catalogue);
-    }
-
-    fn task_for(self, case: Case) -> Option<String> {
-        let record = case.record.read_untracked();
-        let guesses = self.catalogue.read_untracked().can_guess(&self.model.read_untracked());
-        let earlier =
-            record.source.as_ref().filter(|source| !guesses && source.finding != limn_imaging::Finding::Unsupported);
-        let earlier = earlier.map(|source| source.task.clone());
-        record.task.clone().or(earlier).or(self.task.get_untracked().filter(|_| !guesses))
-    }
-
-    /// Sets the open case's task. It also holds for later cases if there is none open, or if the model cannot guess.
-    pub fn choose_task(self, task: Option<String>) {
-        let current = self.current.get_untracked();
-        let guesses = self.catalogue.read_untracked().can_guess(&self.model.read_untracked());
-        if current.is_none() || task.is_none() || !guesses {
-            self.task.set(task.clone());
-        }
-        match current {
-            Some(case) => {
-                case.record.write().task = task;
-                self.outline(case, Intent::Asked);
-            }
-            None => spawn_local(self.preload()),
-        }
-    }
-
-    /// Makes a task that of every case which holds nobody's work, and of later ones.
-    pub fn use_task_for_all(self, task: String) {
-        self.task.set(Some(task.clone()));
-        for case in self.cases.get_untracked().into_iter().filter(|case| !case.record.read_untracked().status.is_work())
-        {
-            case.record.write().task = Some(task.clone());
-            case.work.write_value().queued = true;
-        }
-        self.outline_current(Intent::Opened);
-        self.survey();
-    }
-
-    pub fn choose_model(self, model: String) {
-        self.model.set(model);
-        self.services.read_value().recent.iter().for_each(|case| case.work.write_value().primed = None);
-        self.outline_current(Intent::Asked);
-    }
-
     pub fn outline_current(self, intent: Intent) {
         match (untrack(|| self.shown()), self.current.get_untracked()) {
             (Some(case), _) => self.outline(case, intent),
@@ -115,29 +34,40 @@ impl App {
     }
 
     pub fn outline(self, case: Case, intent: Intent) {
-        spawn_local(self.begin_outline(case, intent));
+        spawn_local(self.begin_outline(case, intent, None));
     }
 
     /// Whether the model is still to change the mask on screen.
     pub fn is_busy(self) -> bool {
-        let outlining = |case: Case| case.activity.get() == Activity::Outlining && !case.record.read().status.is_work();
+        let outlining = |case: Case| {
+            let unguarded = self.read(|editor| editor.document().origin(editor.document().slice()).is_none());
+            case.activity.get() == Activity::Outlining
+                && (!case.record.read().status.is_work() || unguarded == Some(true))
+        };
         self.shown().is_some_and(outlining) || self.read(Editor::is_waiting) == Some(true)
     }
 
     /// Notes the state of the document at once, and gives the rest of the work as a future.
-    fn begin_outline(self, case: Case, intent: Intent) -> impl Future<Output = ()> {
+    pub fn begin_outline(self, case: Case, intent: Intent, lane: Option<&Lane>) -> impl Future<Output = ()> {
         case.work.update_value(|work| (work.ticket, work.queued, work.primed) = (work.ticket + 1, false, None));
         case.activity.set(Activity::Outlining);
         let ticket = case.work.read_value().ticket;
-        let revision = case.peek(Editor::revision).unwrap_or(0);
-        let replaces = intent == Intent::Asked || !case.record.read_untracked().status.is_work();
+        let state = move || (case.peek(Editor::ask), case.record.read_untracked().status);
+        let mut before = state();
         async move {
-            let outcome = self.fetch_outline(case, intent, ticket, replaces.then_some(revision)).await;
+            let outcome = async {
+                if self.read_mask_files(case, None).await {
+                    before = state();
+                }
+                self.fetch_outline(case, intent, ticket, before, lane).await
+            };
+            let outcome = outcome.await;
             if case.work.read_value().ticket == ticket {
                 if intent != Intent::Survey && outcome == Ok(Activity::Idle) {
                     self.retry_others();
                 }
                 case.activity.set(outcome.unwrap_or_else(Activity::Failed));
+                self.free_pixels(case);
                 self.answer_strokes(case).await;
             }
         }
@@ -153,14 +83,16 @@ impl App {
         self.survey();
     }
 
-    /// With `replace_at`, the outline becomes the mask if the document is still at that revision.
+    /// `asked` and `status` are how things stood when the outline was asked for. A case that is not open has no `Asked`.
     async fn fetch_outline(
         self,
         case: Case,
         intent: Intent,
         ticket: u64,
-        replace_at: Option<u64>,
+        (asked, status): (Option<Asked>, Status),
+        lane: Option<&Lane>,
     ) -> Result<Activity, String> {
+        let replaces = intent == Intent::Asked || !status.is_work();
         let superseded = || case.work.read_value().ticket != ticket;
         let entry = self.entry(Some(case)).await?;
         let loaded = match &entry {
@@ -174,108 +106,65 @@ impl App {
             }
         }
         // Even with no model to run, the list wants a thumbnail.
-        let size = loaded.map_or(limn_imaging::Size::square(96), |loaded| loaded.input_size);
-        let reduced = self
-            .files()
-            .ask_with::<_, JsValue>(&files::Request::Reduce { key: case.key(), size }, &[case.file()])
-            .await;
-        let Decoded { size, image, thumbnail } = reduced.inspect_err(|cause| self.reject(case, cause.clone()))?.0;
-        self.note_thumbnail(case, thumbnail);
+        let size = loaded.map_or(Size::square(96), |loaded| loaded.input_size);
+        let reduced = async {
+            if let Some(Asked { slice, area, .. }) = asked {
+                let shot = Shot { slice, window: case.window.get_untracked() };
+                return Ok((self.reduce(case, shot, area, size).await?, None));
+            }
+            let stored = case.record.read_untracked().stored_document()?;
+            let wanted = Wanted::Reduced { area: stored.map(|stored| stored.scan_area()), size };
+            let (image, about, _) = self.decode_opening(case, wanted, lane).await?;
+            self.note_thumbnail(case, about.thumbnail.clone());
+            Ok::<_, String>((image, Some(about)))
+        };
+        let (image, about) = reduced.await.inspect_err(|cause| self.reject(case, cause.clone()))?;
+        if intent == Intent::Survey && !replaces {
+            return Ok(Activity::Idle);
+        }
         let Some(entry) = entry.filter(|_| !superseded()) else { return Ok(Activity::NeedsTask) };
 
         let mut subject = Subject { file: entry.file, image, task: self.task_for(case) };
         let request = engine::Request::Analyse { subject: subject.clone(), keep: intent != Intent::Survey };
-        let (answer, engine) = self.engines().run::<Suggestion>(&subject.file, &request).await?;
+        let (answer, engine) =
+            self.engines().run_on::<Suggestion>(lane.map(|lane| &lane.engine), &subject.file, &request).await?;
         if superseded() {
             return Ok(Activity::Idle);
         }
         let (suggestion, guessed) = (answer.value, subject.task.is_none());
-        if case.peek(|_| ()).is_some() {
-            subject.task = Some(suggestion.task.clone());
-            case.work.write_value().primed = Some((subject, suggestion.logits.grid()));
-        }
-        let Some(revision) = replace_at else { return Ok(Activity::Idle) };
-        let held_work = case.record.read_untracked().status.is_work();
-        match self.edit_case(case, |editor| editor.suggest(suggestion.clone(), &entry.name, guessed, revision)) {
-            Some(true) => {
-                if held_work {
-                    self.notify(format!("A new outline replaced your work on {}. Undo brings it back.", case.name()));
-                }
-                self.announce(case, Run { engine, model: entry.name, milliseconds: answer.milliseconds });
-            }
-            Some(false) => return Ok(Activity::Overtaken),
-            // The editor may have come and gone meanwhile, and left work in the record.
-            None if case.record.read_untracked().status.is_work() => {}
-            None => {
-                let document = case.record.read_untracked().document(size)?;
+        let Some(asked) = asked.filter(|_| case.peek(|_| ()).is_some()) else {
+            // An editor may have come meanwhile, and then asks for itself; or come and gone, and left work.
+            let untouched = case.peek(|_| ()).is_none() && !case.record.read_untracked().status.is_work();
+            if let Some(about) = about.filter(|_| untouched) {
+                let document = case.record.read_untracked().document(&about)?;
                 case.record.write().hold(&document.with_suggestion(suggestion, &entry.name, guessed));
                 self.save_soon(case);
+            } else if case.record.read_untracked().status == Status::New {
+                case.work.write_value().queued = true;
             }
+            return Ok(Activity::Idle);
+        };
+        subject.task = Some(suggestion.task.clone());
+        let sight = (Shot { slice: asked.slice, window: case.window.get_untracked() }, asked.area);
+        case.work.write_value().primed = Some(Primed { subject, sight, grid: suggestion.logits.grid() });
+        if !replaces {
+            return Ok(Activity::Idle);
         }
+        let held_work = case.peek(|editor| editor.document().origin(asked.slice)) == Some(Some(Origin::Hand));
+        if self.edit_case(case, |editor| editor.suggest(suggestion, &entry.name, guessed, asked)) != Some(true) {
+            return Ok(Activity::Overtaken);
+        }
+        if held_work && status != Status::Imported {
+            self.notify(format!("A new outline replaced your work on {}. Undo brings it back.", case.name()));
+        }
+        self.announce(case, Run { engine, model: entry.name, milliseconds: answer.milliseconds });
         Ok(Activity::Idle)
     }
 
-    /// Puts the case's waiting clicks to the model, one by one.
-    pub async fn answer_strokes(self, case: Case) {
-        if std::mem::replace(&mut case.work.write_value().answering, true) {
-            return;
-        }
-        while case.activity.get_untracked() != Activity::Outlining && case.peek(Editor::is_waiting) == Some(true) {
-            match self.answer_stroke(case).await {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(cause) => {
-                    self.edit_case(case, Editor::drop_questions);
-                    self.notify(format!("The click on {} was not applied: {cause}.", case.name()));
-                }
-            }
-        }
-        case.work.write_value().answering = false;
-    }
-
-    /// Says whether there was a question to ask: there is none while the user paints.
-    async fn answer_stroke(self, case: Case) -> Result<bool, String> {
-        let (mut subject, grid) = case.work.read_value().primed.clone().ok_or("the model has not run on this image")?;
-        let Some(question) = case.peek(|editor| editor.question(grid)).flatten() else { return Ok(false) };
-        let model = self.model.get_untracked();
-        // An undo may have brought back the outline of another task.
-        if let Some(source) = case.record.read_untracked().source.as_ref().filter(|source| source.model == model) {
-            subject.task = Some(source.task.clone());
-        }
-        let file = subject.file.clone();
-        let request =
-            engine::Request::Refine { subject, prompt: question.prompt.clone(), previous: question.previous.clone() };
-        let (answer, engine) = self.engines().run::<Logits>(&file, &request).await?;
-        if self.edit_case(case, |editor| editor.answer(question, answer.value)) == Some(true) {
-            self.announce(case, Run { engine, model, milliseconds: answer.milliseconds });
-        }
-        Ok(true)
-    }
-
-    fn announce(self, case: Case, run: Run) {
+    pub fn announce(self, case: Case, run: Run) {
         self.last_run.set(Some(run.clone()));
         if untrack(|| self.shown()) == Some(case) {
             self.services.write_value().undrawn = Some(run);
         }
-    }
-
-    /// Outlines the cases that are not open, one at a time, nearest first.
-    pub fn survey(self) {
-        if std::mem::replace(&mut self.services.write_value().surveying, true) {
-            return;
-        }
-        spawn_local(async move {
-            let waiting =
-                || self.next_case(|case| case.work.read_value().queued).filter(|_| !self.paused.get_untracked());
-            while let Some(case) = waiting() {
-                // The open case comes first, and shares the workers.
-                if self.services.read_value().opening || untrack(|| self.is_busy()) {
-                    gloo::timers::future::TimeoutFuture::new(30).await;
-                } else {
-                    self.begin_outline(case, Intent::Survey).await;
-                }
-            }
-            self.services.write_value().surveying = false;
-        });
     }
 }

@@ -127,11 +127,11 @@ impl App {
         let unsaved = |case: &Case| case.work.read_value().unsaved && case.record.read_untracked().thumbnail.is_some();
         // Work first: a worklist's thumbnails and suggestions can be made again.
         let mut cases: Vec<Case> = self.cases.get_untracked().into_iter().filter(unsaved).collect();
-        cases.sort_by_key(|case| !case.record.read_untracked().status.is_work());
+        cases.sort_by_key(|case| !case.record.read_untracked().holds_work());
         if cases.is_empty() || !self.saving.keeps.get_untracked() {
             return;
         }
-        let any_work = cases[0].record.read_untracked().status.is_work();
+        let any_work = cases[0].record.read_untracked().holds_work();
         let mut outcome = Ok(());
         for case in cases {
             outcome = outcome.and(self.saving.with(async |storage| self.save(storage, case).await).await);
@@ -146,7 +146,7 @@ impl App {
             let previous = std::mem::replace(&mut record.stamp, fresh_name());
             match storage.save(&record, &previous, &case.file()).await? {
                 Saved::Yes => case.record.write_untracked().stamp = record.stamp,
-                Saved::Conflict if record.status.is_work() => {
+                Saved::Conflict if record.holds_work() => {
                     case.record.update(|own| own.key = fresh_name());
                     self.remember_current();
                     self.notify(format!(
@@ -186,8 +186,7 @@ impl App {
     /// Whether closing the page now would lose someone's work.
     pub fn has_work_at_risk(self) -> bool {
         self.cases.read_untracked().iter().any(|case| {
-            case.work.with_value(|work| work.unsaved && work.unexported)
-                && case.record.read_untracked().status.is_work()
+            case.work.with_value(|work| work.unsaved && work.unexported) && case.record.read_untracked().holds_work()
         })
     }
 

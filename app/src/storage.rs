@@ -61,7 +61,7 @@ impl Storage {
         let (transaction, records, files) = self.begin(TransactionMode::ReadWrite)?;
         let key = JsValue::from(&record.key);
         match records.get(Query::Key(key.clone()))?.await?.as_ref().and_then(parse) {
-            Some(stored) if stored.stamp != previous && stored.status.is_work() => return Ok(Saved::Conflict),
+            Some(stored) if stored.stamp != previous && stored.holds_work() => return Ok(Saved::Conflict),
             Some(_) => {}
             None => drop(files.put(file, Some(&key))?.await?),
         }

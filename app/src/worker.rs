@@ -32,6 +32,18 @@ impl Worker {
         Self { module, thread: Mutex::new(Thread::start(module).ok()) }
     }
 
+    /// Loads the module only when it is first asked.
+    pub fn on_demand(module: &'static str) -> Self {
+        Self { module, thread: Mutex::new(None) }
+    }
+
+    /// Gives back the module's memory, which never shrinks while it runs, unless a request is under way.
+    pub fn restart(&self) {
+        if let Some(mut thread) = self.thread.try_lock() {
+            *thread = Thread::start(self.module).ok();
+        }
+    }
+
     pub async fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T, String> {
         Ok(self.ask_with::<T, JsValue>(request, &[]).await?.0)
     }

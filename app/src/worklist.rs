@@ -2,21 +2,22 @@
 
 use leptos::prelude::*;
 use limn_editor::{Editor, Status};
-use limn_protocol::files::{Decoded, Request};
+use limn_protocol::pictures::{Shot, Wanted};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
-use crate::app::{App, Picture};
+use crate::app::App;
 use crate::browser;
 use crate::case::{Activity, Case, Record};
 use crate::outlining::Intent;
+use crate::pictures::Picture;
 
 /// How many cases keep their undo history and their view.
 const KEPT_EDITORS: usize = 6;
 
 impl App {
     /// Lists cases, and opens the one at `first`.
-    pub fn add(self, records: Vec<(Record, Blob)>, first: Option<usize>) {
+    pub fn add(self, records: Vec<(Record, Blob)>, first: Option<usize>) -> Vec<Case> {
         let owner = self.services.read_value().owner.clone();
         let cases: Vec<Case> =
             owner.with(|| records.into_iter().map(|(record, file)| Case::new(record, file)).collect());
@@ -25,6 +26,7 @@ impl App {
             self.select(case);
         }
         self.survey();
+        cases
     }
 
     pub fn has_several(self) -> bool {
@@ -43,6 +45,8 @@ impl App {
 
     pub fn select(self, case: Case) {
         if self.current.get_untracked() != Some(case) {
+            self.stop_playing();
+            self.filling.set(None);
             self.edit(Editor::cancel);
             self.controls.write().start_afresh();
             // Nobody should accept a mask because they forgot that it was hidden.
@@ -86,7 +90,7 @@ impl App {
 
     pub fn ask_to_remove(self, case: Case) {
         let question = format!("Remove {} and the work done on it?", case.name());
-        if !case.record.read_untracked().status.is_work() || browser::confirm(&question) {
+        if !case.record.read_untracked().holds_work() || browser::confirm(&question) {
             self.remove(case);
         }
     }
@@ -139,17 +143,17 @@ impl App {
     }
 
     async fn open(self, case: Case) -> Result<(), String> {
-        let (decoded, levels) = self.files().ask_with(&Request::Open { key: case.key() }, &[case.file()]).await?;
-        let (Decoded { size, image, thumbnail }, picture) = (decoded, Picture { case, levels });
+        let (image, about, levels) = self.decode_opening(case, Wanted::Sketch, None).await?;
+        let picture = Picture { case, shot: Shot { slice: about.layout.opening(), window: None }, levels };
         if self.current.get_untracked() != Some(case) {
             return Ok(());
         }
         if case.peek(|_| ()).is_none() {
-            let document = case.record.read_untracked().document(size)?;
-            case.editor.set(Some(Editor::new(document, image)));
+            let document = case.record.read_untracked().document(&about)?;
+            case.editor.set(Some(Editor::new(document, about.layout, image)));
         }
         self.keep_editor(case);
-        self.note_thumbnail(case, thumbnail);
+        self.note_thumbnail(case, about.thumbnail);
         self.picture.set(Some(picture));
         if case.work.with_value(|work| work.queued || work.primed.is_none()) {
             self.outline(case, Intent::Opened);

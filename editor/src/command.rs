@@ -19,11 +19,21 @@ pub enum Command {
     Fit,
     HideMask,
     ShowUncertainty,
+    ShowMeasurements,
+    ShowDifference,
+    PreviousFrame,
+    NextFrame,
+    Play,
+    NextPlane,
+    OutlineAll,
+    CarryForward,
+    Interpolate,
     Open,
     Accept,
     PreviousCase,
     NextCase,
     Export,
+    ExportAs,
     Help,
 }
 
@@ -34,6 +44,7 @@ pub enum Section {
     Mask,
     Editing,
     View,
+    Frames,
     Cases,
 }
 
@@ -56,6 +67,8 @@ const TABLE: &[(Section, Command, &str, &[&str])] = &[
     (Section::Tools, Command::Use(Tool::LiveWire), "Live-wire", &["I"]),
     (Section::Tools, Command::Use(Tool::Ellipse), "Ellipse", &["O"]),
     (Section::Tools, Command::Use(Tool::Fill), "Fill similar", &["F"]),
+    (Section::Tools, Command::Use(Tool::Ruler), "Ruler", &["M"]),
+    (Section::Tools, Command::Use(Tool::ScanArea), "Scan area", &["C"]),
     (Section::Tools, Command::Use(Tool::Pan), "Pan", &["V"]),
     (Section::Mask, Command::Apply(Operation::Smooth), "Smooth", &["Shift+S"]),
     (Section::Mask, Command::Apply(Operation::Grow), "Grow", &["G"]),
@@ -78,16 +91,26 @@ const TABLE: &[(Section, Command, &str, &[&str])] = &[
     (Section::View, Command::Fit, "Fit to window", &["0"]),
     (Section::View, Command::HideMask, "Hide mask", &["H"]),
     (Section::View, Command::ShowUncertainty, "Show uncertainty", &["U"]),
+    (Section::View, Command::ShowMeasurements, "Show diameters", &["Shift+M"]),
+    (Section::View, Command::ShowDifference, "Show difference", &["Shift+D"]),
     (Section::View, Command::Help, "Help", &["?"]),
+    (Section::Frames, Command::PreviousFrame, "Previous frame", &["ArrowLeft", "ArrowUp"]),
+    (Section::Frames, Command::NextFrame, "Next frame", &["ArrowRight", "ArrowDown"]),
+    (Section::Frames, Command::Play, "Play", &["Shift+P"]),
+    (Section::Frames, Command::NextPlane, "Next plane", &["T"]),
+    (Section::Frames, Command::OutlineAll, "Outline all", &["A"]),
+    (Section::Frames, Command::CarryForward, "Carry forward", &["Shift+C"]),
+    (Section::Frames, Command::Interpolate, "Interpolate", &["Shift+I"]),
     (Section::Cases, Command::Open, "Open", &["Ctrl+O"]),
     (Section::Cases, Command::Accept, "Accept", &["Enter"]),
     (Section::Cases, Command::PreviousCase, "Previous case", &["PageUp"]),
     (Section::Cases, Command::NextCase, "Next case", &["PageDown"]),
     (Section::Cases, Command::Export, "Export mask", &["Ctrl+S"]),
+    (Section::Cases, Command::ExportAs, "More exports", &["Ctrl+E"]),
 ];
 
 impl Section {
-    pub const ALL: [Self; 5] = [Self::Tools, Self::Editing, Self::Mask, Self::View, Self::Cases];
+    pub const ALL: [Self; 6] = [Self::Tools, Self::Editing, Self::Mask, Self::View, Self::Frames, Self::Cases];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -95,6 +118,7 @@ impl Section {
             Self::Mask => "Whole mask",
             Self::Editing => "Editing",
             Self::View => "View",
+            Self::Frames => "Frames",
             Self::Cases => "Cases",
         }
     }
@@ -114,6 +138,11 @@ impl Command {
 
     pub fn name(self) -> &'static str {
         self.row().2
+    }
+
+    /// Whether it changes only how the case is shown.
+    pub fn only_looks(self) -> bool {
+        self.row().0 == Section::View
     }
 
     pub fn keys(self) -> &'static [&'static str] {

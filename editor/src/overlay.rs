@@ -132,6 +132,23 @@ impl Patch {
     }
 }
 
+/// Where a mask differs from a reference, as a mask of [`difference_labels`].
+pub fn difference(mask: &Mask, reference: &Mask) -> Mask {
+    let mut difference = Mask::empty(mask.size());
+    for position in changed_tiles(mask, reference) {
+        const SIDE: usize = TILE_SIDE as usize;
+        let [own, other] = [mask, reference].map(|mask| mask.tile(position).map_or(&[0; SIDE * SIDE], |tile| &**tile));
+        let tile = std::array::from_fn(|at| u8::from(own[at] != other[at]) << u8::from(own[at] == BACKGROUND));
+        difference.replace_tile(position, Some(tile.into()));
+    }
+    difference
+}
+
+pub fn difference_labels() -> [LabelStyle; 2] {
+    let styles = [(1, "Not in the reference", [230, 159, 0]), (2, "Only in the reference", [204, 121, 167])];
+    styles.map(|(value, name, colour)| LabelStyle { name: name.into(), colour, ..LabelStyle::new(value) })
+}
+
 /// A picture on the logits' grid that glows where the model is torn between inside and outside.
 pub fn uncertainty(logits: &Logits) -> Vec<[u8; 4]> {
     let glow = |logit: &f32| {

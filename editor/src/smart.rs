@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use limn_imaging::{ImagePoint, Label, Logits, Mask, Prompt, Runs, Side, Size, Stroke};
+use limn_imaging::{ImagePoint, Label, Logits, Mask, Prompt, Rect, Runs, Side, Size, Slice, Stroke};
 use pathfinding::prelude::bfs_reach;
 
 use crate::Document;
@@ -12,6 +12,7 @@ use limn_imaging::region::{Region, centres_between};
 /// The exchange with the model since the last edit by hand.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Correction {
+    pub slice: Slice,
     pub label: Label,
     pub prompt: Prompt,
     /// The model's last answer, if the label is exactly that.
@@ -21,9 +22,23 @@ pub(crate) struct Correction {
 }
 
 impl Correction {
-    pub fn new(label: Label, prompt: Prompt, logits: Option<Logits>) -> Arc<Self> {
-        Arc::new(Self { label, prompt, logits, threshold: 0.5 })
+    pub fn new(slice: Slice, label: Label, prompt: Prompt, logits: Option<Logits>) -> Arc<Self> {
+        Arc::new(Self { slice, label, prompt, logits, threshold: 0.5 })
     }
+}
+
+/// A prompt as a model is given it: counted from the scan area's corner.
+fn within(prompt: &Prompt, area: Rect) -> Prompt {
+    let shift = |stroke: &Stroke| Stroke {
+        side: stroke.side,
+        points: stroke.points.iter().map(|&point| area.to_inner(point)).collect(),
+    };
+    Prompt { size: area.size, strokes: prompt.strokes.iter().map(shift).collect() }
+}
+
+/// The mask of the whole image, for logits over its scan area.
+pub(crate) fn prompted_mask(logits: &Logits, prompt: &Prompt, area: Rect) -> Mask {
+    logits.to_prompted_mask(&within(prompt, area)).placed(area, prompt.size)
 }
 
 /// The cells of a coarse grid over the image in which the user has worked by hand.
@@ -39,6 +54,10 @@ const SEAM: u32 = 2;
 impl Pins {
     pub fn new(image: Size) -> Self {
         Self(Mask::empty(Size::new(image.width.min(GRID_SIDE), image.height.min(GRID_SIDE))))
+    }
+
+    pub fn can_be(runs: &Runs) -> bool {
+        runs.are_valid() && runs.size.width.max(runs.size.height) <= GRID_SIDE
     }
 
     pub fn add_differences(&mut self, old: &Mask, new: &Mask) {
@@ -63,8 +82,11 @@ impl Pins {
 
 /// What a model needs in order to act on the user's oldest unanswered stroke.
 pub struct Question {
+    /// Both of these are over the scan area alone.
     pub prompt: Prompt,
     pub previous: Logits,
+    /// The prompt on the whole image.
+    pub(crate) strokes: Prompt,
     pub(crate) label: Label,
     pub(crate) revision: u64,
     /// Whether `previous` is the model's own last answer, so that there is no work by hand to protect.
@@ -73,27 +95,28 @@ pub struct Question {
 
 impl Question {
     pub(crate) fn new(document: &Document, revision: u64, label: Label, stroke: Stroke, grid: Size) -> Self {
-        let correction = document.details.correction.as_deref().filter(|correction| correction.label == label);
-        let mut prompt = correction.map_or_else(|| Prompt::new(document.mask.size()), |last| last.prompt.clone());
+        let correction = document.correction().filter(|correction| correction.label == label);
+        let mut prompt = correction.map_or_else(|| Prompt::new(document.mask().size()), |last| last.prompt.clone());
         prompt.strokes.push(stroke);
         let uncut = correction.filter(|last| last.threshold == 0.5);
         let logits = uncut.and_then(|last| last.logits.clone()).filter(|logits| logits.grid() == grid);
         let whole = logits.is_some();
-        let previous = logits.unwrap_or_else(|| Logits::from_mask(&document.mask, label, grid));
-        Self { prompt, previous, label, revision, whole }
+        let area = document.scan_area();
+        let previous = logits.unwrap_or_else(|| Logits::from_mask(&document.mask().cropped(area), label, grid));
+        Self { prompt: within(&prompt, area), strokes: prompt, previous, label, revision, whole }
     }
 
     pub(crate) fn settle(self, document: &Document, logits: Logits) -> Document {
-        let Self { prompt, label, whole, .. } = self;
-        let proposed = logits.to_prompted_mask(&prompt);
+        let Self { strokes: prompt, label, whole, .. } = self;
+        let proposed = prompted_mask(&logits, &prompt, document.scan_area());
         let stroke = prompt.strokes.last().expect("a question has a stroke");
         let mut shape = Region::of(&proposed, 1);
-        let mut pins = document.details.pins.clone();
+        let mut pins = document.pins();
         if !whole {
             let cells = answered_cells(document, label, stroke, &proposed);
             cells.to_runs(0).paint(&mut pins.0, |cells, free| cells.fill(free));
             let open = enlarged(&cells.to_runs(1), prompt.size);
-            let mut current = Region::of(&document.mask, label);
+            let mut current = Region::of(document.mask(), label);
             shape = match stroke.side {
                 Side::Include => {
                     current.add(&shape.without(&open.complement()));
@@ -102,7 +125,7 @@ impl Question {
                 Side::Exclude => current.without(&open.without(&shape)),
             };
         }
-        let mut mask = document.replaced(&document.mask, label, &shape);
+        let mut mask = document.replaced(document.mask(), label, &shape);
         // The model takes nothing from other labels, except the very pixels that the user pointed at.
         let mut pointed = Region::empty(prompt.size);
         for (x, y) in stroke.points.iter().filter_map(|&point| prompt.size.pixel_at(point)) {
@@ -111,8 +134,8 @@ impl Question {
         mask = document.painted(&mask, label, stroke.side, &pointed);
 
         let mut next = document.edited(mask);
-        next.details.pins = pins;
-        next.details.correction = Some(Correction::new(label, prompt, whole.then_some(logits)));
+        next.set_pins(pins);
+        next.details.correction = Some(Correction::new(document.slice(), label, prompt, whole.then_some(logits)));
         next
     }
 }
@@ -120,7 +143,7 @@ impl Question {
 /// The cells in which a proposal answers the stroke: those that change the way that it asks, and join up with it
 /// without crossing distant work by hand.
 fn answered_cells(document: &Document, label: Label, stroke: &Stroke, proposed: &Mask) -> Region {
-    let (size, pins) = (proposed.size(), &document.details.pins.0);
+    let (size, pins) = (proposed.size(), &document.pins().0);
     let grid = pins.size();
     let mut stroked = Region::empty(grid);
     let traced = Prompt { size, strokes: vec![stroke.clone()] }.trace(grid);
@@ -131,8 +154,8 @@ fn answered_cells(document: &Document, label: Label, stroke: &Stroke, proposed: 
     let wanted = stroke.side == Side::Include;
     let passable = |&(x, y): &(u32, u32)| {
         let point = ImagePoint::centre_of(x, y).stretched(grid, size);
-        size.pixel_at(point).is_some_and(|(across, down)| {
-            let (old, new) = (document.mask.get(across, down) == label, proposed.get(across, down) == 1);
+        size.pixel_at(point).filter(|_| document.scan_area().reaches(point, 0.0)).is_some_and(|(across, down)| {
+            let (old, new) = (document.mask().get(across, down) == label, proposed.get(across, down) == 1);
             seeds.get(x, y) == 1 || (old != new && new == wanted && barred.get(x, y) == 0)
         })
     };

@@ -25,6 +25,8 @@ impl ScreenPoint {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     image: Size,
+    /// An image pixel's height over its width.
+    aspect: f32,
     /// The viewport's bottom right corner.
     corner: ScreenPoint,
     origin: ScreenPoint,
@@ -38,12 +40,24 @@ const LARGEST_SCALE: f32 = 64.0;
 
 impl View {
     /// Pixel for pixel, until [`View::resize`] gives the viewport's size.
-    pub fn new(image: Size) -> Self {
-        let corner = ScreenPoint::new(image.width as f32, image.height as f32);
-        Self { image, corner, origin: ScreenPoint::default(), scale: 1.0, fitted: true }
+    pub fn new(image: Size, aspect: f32) -> Self {
+        let corner = ScreenPoint::new(image.width as f32, image.height as f32 * aspect);
+        Self { image, aspect, corner, origin: ScreenPoint::default(), scale: 1.0, fitted: true }
     }
 
-    /// Screen pixels per image pixel.
+    /// Turns to another image. One of the same shape keeps its place.
+    pub fn show(&mut self, image: Size, aspect: f32) {
+        if (self.image, self.aspect) != (image, aspect) {
+            (self.image, self.aspect) = (image, aspect);
+            self.fit();
+        }
+    }
+
+    pub fn aspect(&self) -> f32 {
+        self.aspect
+    }
+
+    /// Screen pixels per image pixel, across.
     pub fn scale(&self) -> f32 {
         self.scale
     }
@@ -53,11 +67,11 @@ impl View {
     }
 
     pub fn to_image(&self, point: ScreenPoint) -> ImagePoint {
-        ImagePoint::new((point.x - self.origin.x) / self.scale, (point.y - self.origin.y) / self.scale)
+        ImagePoint::new((point.x - self.origin.x) / self.scale, (point.y - self.origin.y) / (self.scale * self.aspect))
     }
 
     pub fn to_screen(&self, point: ImagePoint) -> ScreenPoint {
-        ScreenPoint::new(self.origin.x + point.x * self.scale, self.origin.y + point.y * self.scale)
+        ScreenPoint::new(self.origin.x + point.x * self.scale, self.origin.y + point.y * self.scale * self.aspect)
     }
 
     /// Says whether that changed the view.
@@ -88,16 +102,16 @@ impl View {
         // Some of the image always stays in sight, so that it cannot be lost.
         let keep = |origin: f32, extent: f32, room: f32| origin.min(room * 0.9).max(room * 0.1 - extent);
         self.origin.x = keep(to.x - held.x * self.scale, extent.x, self.corner.x);
-        self.origin.y = keep(to.y - held.y * self.scale, extent.y, self.corner.y);
+        self.origin.y = keep(to.y - held.y * self.scale * self.aspect, extent.y, self.corner.y);
         self.fitted = false;
     }
 
     fn extent(&self) -> ScreenPoint {
-        ScreenPoint::new(self.image.width as f32 * self.scale, self.image.height as f32 * self.scale)
+        ScreenPoint::new(self.image.width as f32 * self.scale, self.image.height as f32 * self.scale * self.aspect)
     }
 
     fn fitting_scale(&self) -> f32 {
         let along = |room: f32, pixels: u32| (room - 2.0 * MARGIN).max(1.0) / pixels as f32;
-        along(self.corner.x, self.image.width).min(along(self.corner.y, self.image.height))
+        along(self.corner.x, self.image.width).min(along(self.corner.y, self.image.height) / self.aspect)
     }
 }

@@ -1,12 +1,8 @@
 // How quickly the page answers on photographs of several sizes, and what it costs in memory.
-import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { zipSync } from "fflate";
 import sharp from "sharp";
-import { skin, twelveMegapixels } from "../support/data.js";
-import { Limn } from "../support/limn.js";
-import { serve } from "../support/site.js";
-import { median, quantile, repeat, tabMemory, table } from "./measure.js";
+import { twelveMegapixels } from "../support/data.js";
+import { median, quantile, repeat, tabMemory, table, withPage } from "./measure.js";
 
 const OPERATIONS = ["Shift+S", "g", "Shift+G", "Shift+F", "k", "Shift+K", "Delete"];
 
@@ -24,21 +20,6 @@ function watch() {
       window.handled.push({ type, ms: performance.now() - window.dispatched });
     });
   }
-}
-
-/** A page whose model has loaded, and which has run nothing. */
-async function withPage(browser, work) {
-  const [site, page] = [
-    await serve(),
-    await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" }),
-  ];
-  const limn = new Limn(page, site);
-  await limn.visit("?engine=cpu");
-  await page.waitForLoadState("networkidle");
-  const result = await work(limn, page);
-  await page.close();
-  site.close();
-  return result;
 }
 
 async function open(limn, page, path) {
@@ -119,28 +100,5 @@ export async function editPhotographs(browser, scratch) {
       ...editing,
     });
   }
-  table(rows);
-}
-
-export async function outlineThousand(browser, scratch) {
-  const jpeg = readFileSync(skin);
-  const files = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`${index}.jpg`, jpeg]));
-  writeFileSync(join(scratch, "many.zip"), zipSync(files, { level: 0 }));
-  const rows = await withPage(browser, async (limn, page) => {
-    const started = performance.now();
-    await limn.open(join(scratch, "many.zip"));
-    return repeat(4, async (quarter) => {
-      const count = 250 * (quarter + 1);
-      await page.waitForFunction((wanted) => document.querySelector(".cases progress").value >= wanted, count, {
-        polling: 200,
-        timeout: 0,
-      });
-      return {
-        "Cases outlined": count,
-        Seconds: (performance.now() - started) / 1000,
-        "Tab's memory, MB": await tabMemory(browser),
-      };
-    });
-  });
   table(rows);
 }

@@ -4,9 +4,11 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromium } from "@playwright/test";
 import { launchOptions } from "../support/browser.js";
-import { editPhotographs, outlineThousand } from "./editing.js";
+import { playCines } from "./cine.js";
+import { editPhotographs } from "./editing.js";
 import { compareEngines, compareWebGpu } from "./engines.js";
 import { compareNatively } from "./native.js";
+import { outlineOnCores, outlineThousand } from "./worklist.js";
 
 const parts = {
   engines: compareEngines,
@@ -14,6 +16,8 @@ const parts = {
   native: compareNatively,
   editing: editPhotographs,
   worklist: outlineThousand,
+  cores: outlineOnCores,
+  cine: playCines,
 };
 const scratch = mkdtempSync(join(tmpdir(), "limn-bench-"));
 const browser = await chromium.launch(launchOptions({ webgpu: true }));

@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { Limn } from "../support/limn.js";
+import { serve } from "../support/site.js";
 
 export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 export const median = (values) => quantile(values, 0.5);
@@ -28,4 +30,19 @@ export async function tabMemory(browser) {
   await session.detach();
   const held = ({ id }) => [...readFileSync(`/proc/${id}/status`, "utf8").matchAll(/^Rss(?:Anon|Shmem):\s*(\d+)/gm)];
   return Math.max(...tabs.map((tab) => held(tab).reduce((sum, [, kibibytes]) => sum + (kibibytes * 1024) / 1e6, 0)));
+}
+
+/** A page whose model has loaded, and which has run nothing. */
+export async function withPage(browser, work) {
+  const [site, page] = [
+    await serve(),
+    await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" }),
+  ];
+  const limn = new Limn(page, site);
+  await limn.visit("?engine=cpu");
+  await page.waitForLoadState("networkidle");
+  const result = await work(limn, page);
+  await page.close();
+  site.close();
+  return result;
 }

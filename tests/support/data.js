@@ -17,3 +17,8 @@ export const breast = picture("busi", "benign_007");
 export const twelveMegapixels = picture("isic2017_full_size", "ISIC_0014428");
 export const photo = (name) => join(shared ?? "", "formats", "photo", name);
 export const truthOf = (image) => image.replace(/images(.)([^/\\]+)\.jpg$/, "masks$1$2.png");
+export const sample = (path) => join(shared ?? "", "formats", path);
+export const series = ["02", "03", "01"].map((number) => sample(`dicom/ct_series/${number}.dcm`));
+
+/** A file for the page's input, from bytes. */
+export const named = (name, bytes) => ({ name, buffer: Buffer.from(bytes), mimeType: "application/octet-stream" });

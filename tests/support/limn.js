@@ -46,9 +46,34 @@ export class Limn {
     await this.button("Fit to window").and(this.page.locator(":enabled")).waitFor();
   }
 
+  /** Waits until the picture in sight is the chosen frame's, and the model has done with it. */
+  settled() {
+    return this.viewport.and(this.page.locator("[aria-busy=false]")).waitFor();
+  }
+
   async download(name) {
     const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(name).click()]);
     return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+  }
+
+  /** Downloads one of the formats under “More exports”. */
+  async export(name) {
+    await this.button("More exports").click();
+    return this.download(name);
+  }
+
+  /** The value beside a name in the side panel, as text. */
+  fact(name) {
+    return this.page.locator(`dt:text-is("${name}") + dd`);
+  }
+
+  async figure(name) {
+    return parseFloat(await this.fact(name).last().textContent());
+  }
+
+  /** Counts from 1, as the page does. */
+  turnTo(frame) {
+    return this.page.getByLabel("Frame", { exact: true }).fill(String(frame));
   }
 
   async mask() {
@@ -56,12 +81,12 @@ export class Limn {
   }
 
   /** Where on the screen the centre of a pixel is, while an image of this size fits the window. */
-  async place({ width, height }, x, y) {
+  async place({ width, height, aspect = 1 }, x, y) {
     const box = await this.viewport.boundingBox();
-    const scale = Math.min((box.width - 24) / width, (box.height - 24) / height);
+    const scale = Math.min((box.width - 24) / width, (box.height - 24) / height / aspect);
     return [
       box.x + box.width / 2 + (x + 0.5 - width / 2) * scale,
-      box.y + box.height / 2 + (y + 0.5 - height / 2) * scale,
+      box.y + box.height / 2 + (y + 0.5 - height / 2) * scale * aspect,
     ];
   }
 

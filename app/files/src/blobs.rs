@@ -1,8 +1,9 @@
 //! Blobs as streams. The browser keeps a blob on disk if it must, so an archive may be larger than memory.
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
@@ -20,9 +21,32 @@ pub struct BlobReader {
 }
 
 impl BlobReader {
-    pub fn buffered(blob: &Blob) -> BufReader<Self> {
-        BufReader::with_capacity(CHUNK / 16, Self { blob: blob.clone(), position: 0 })
+    pub fn new(blob: &Blob) -> Self {
+        Self { blob: blob.clone(), position: 0 }
     }
+
+    pub fn buffered(blob: &Blob) -> BufReader<Self> {
+        BufReader::with_capacity(CHUNK / 16, Self::new(blob))
+    }
+}
+
+pub fn part(blob: &Blob, range: Range<u64>) -> Result<Blob> {
+    blob.slice_with_f64_and_f64(range.start as f64, range.end as f64).map_err(explain)
+}
+
+/// The files that a case's blob joins, given their lengths. With none given, it is one file.
+pub fn split(blob: &Blob, lengths: &[u64]) -> Result<Vec<Blob>> {
+    let mut end = 0;
+    let next = |&length: &u64| {
+        end += length;
+        part(blob, end - length..end)
+    };
+    if lengths.is_empty() { Ok(vec![blob.clone()]) } else { lengths.iter().map(next).collect() }
+}
+
+/// Enough of a file's beginning to tell its format.
+pub fn head(blob: &Blob) -> Result<Vec<u8>> {
+    read(&part(blob, 0..limn_formats::HEAD_BYTES as u64)?).context("the file could not be read")
 }
 
 pub fn read(blob: &Blob) -> Result<Vec<u8>> {
@@ -32,8 +56,8 @@ pub fn read(blob: &Blob) -> Result<Vec<u8>> {
 
 impl Read for BlobReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let part = self.blob.slice_with_f64_and_f64(self.position as f64, self.position as f64 + buffer.len() as f64);
-        let bytes = part.map_err(explain).and_then(|part| read(&part)).map_err(io::Error::other)?;
+        let part = part(&self.blob, self.position..self.position + buffer.len() as u64);
+        let bytes = part.and_then(|part| read(&part)).map_err(io::Error::other)?;
         buffer[..bytes.len()].copy_from_slice(&bytes);
         self.position += bytes.len() as u64;
         Ok(bytes.len())
@@ -59,9 +83,9 @@ pub struct BlobWriter {
 }
 
 impl BlobWriter {
-    pub fn finish(mut self) -> Result<JsValue> {
+    pub fn finish(mut self) -> Result<Blob> {
         self.flush()?;
-        Ok(Blob::new_with_blob_sequence(&self.parts).map_err(explain)?.into())
+        Blob::new_with_blob_sequence(&self.parts).map_err(explain)
     }
 }
 

@@ -1,64 +1,130 @@
+//! A case's pixels, in the forms that the page asks for.
+
 use std::cell::RefCell;
-use std::io::Cursor;
+use std::io::Write;
+use std::pin::Pin;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use image::{ColorType, ImageFormat};
+use image::ExtendedColorType;
+use image::codecs::jpeg::JpegEncoder;
 use js_sys::{Array, ArrayBuffer, Uint8ClampedArray};
-use limn_imaging::{Image, Size};
-use limn_protocol::files::Decoded;
+use limn_formats::{encode_image, encode_mask, frame_stem, mask_file_name, without_extension};
+use limn_imaging::{Image, Layout, Rect, Size, scan_area};
+use limn_protocol::files::Exported;
+use limn_protocol::pictures::{About, Decoded, Input, Request, Shot, Wanted};
+use limn_protocol::success;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, ImageData, MessageChannel, WorkerGlobalScope};
 
-use crate::blobs::{self, explain};
+use crate::blobs::{BlobWriter, explain};
+use crate::{Reply, samples};
 
 const PREVIEW_SIDE: u32 = 1024;
 const THUMBNAIL_SIDE: u32 = 96;
 
+/// An opened case.
+pub trait Source {
+    fn layout(&self) -> &Layout;
+
+    fn image(&mut self, shot: Shot) -> Pin<Box<dyn Future<Output = Result<Rc<Image>>> + '_>>;
+}
+
+type Opened = Option<(Input, Box<dyn Source>)>;
+
 thread_local! {
-    /// The page asks for a picture to show, and then at once for the same one at a model's size.
-    static LAST: RefCell<Option<(String, Rc<Image>)>> = const { RefCell::new(None) };
+    /// The page comes back to the case on screen for each frame and for the model, while others pass in the background.
+    static SHOWN: RefCell<Opened> = const { RefCell::new(None) };
 }
 
-pub async fn open(key: String, file: &Blob) -> Result<(Decoded, Vec<JsValue>)> {
-    let mut level = decode(key, file)?;
-    let size = level.size();
-    // A canvas shrinks an image well and quickly only by up to a half, so it is given each half ready made.
-    let mut bitmaps = vec![bitmap(&level).await?];
-    while level.size().width.max(level.size().height) > PREVIEW_SIDE {
-        level = Rc::new(level.resized(Size::new(level.size().width.div_ceil(2), level.size().height.div_ceil(2))));
-        bitmaps.push(bitmap(&level).await?);
-    }
-    Ok((describe(size, Rc::unwrap_or_clone(level))?, bitmaps))
-}
-
-pub fn reduce(key: String, file: &Blob, size: Size) -> Result<Decoded> {
-    let image = decode(key, file)?;
-    describe(image.size(), image.resized(size))
-}
-
-pub fn encode(image: &Image, format: ImageFormat) -> Result<Vec<u8>> {
-    let (mut bytes, Size { width, height }) = (Cursor::new(Vec::new()), image.size());
-    image::write_buffer_with_format(&mut bytes, image.pixels().as_flattened(), width, height, ColorType::Rgb8, format)?;
-    Ok(bytes.into_inner())
-}
-
-fn decode(key: String, file: &Blob) -> Result<Rc<Image>> {
-    // Taken out first, so that two large pictures are never held at once.
-    let image = match LAST.take().filter(|(last, _)| *last == key) {
-        Some((_, image)) => image,
-        None => Rc::new(limn_formats::decode_image(&blobs::read(file).context("the file could not be read")?)?),
+/// `open` gives `None` for a file that is not this worker's.
+pub async fn serve(
+    request: Request,
+    attachments: &[Blob],
+    open: impl AsyncFnOnce(&Input, &Blob) -> Result<Option<Box<dyn Source>>>,
+) -> Result<Reply> {
+    let (name, bytes) = match request {
+        Request::Decode { input, shot, wanted } => {
+            // Let go of first, so that two large pictures are not held at once.
+            let is_shown = shot.is_some() || matches!(wanted, Wanted::Picture | Wanted::Sketch);
+            let kept = SHOWN.with_borrow_mut(|shown| shown.take_if(|(other, _)| is_shown || *other == input));
+            let kept = kept.filter(|(other, _)| *other == input).map(|(_, source)| source);
+            let keep = is_shown || kept.is_some();
+            let source = match kept {
+                None => open(&input, attachments.first().context("no file came with the request")?).await?,
+                kept => kept,
+            };
+            let Some(mut source) = source else { return Ok((success(&None::<Decoded>), Vec::new())) };
+            let decoded = decode(&mut *source, shot, wanted).await;
+            if keep {
+                SHOWN.set(Some((input, source)));
+            }
+            return decoded.map(|(decoded, bitmaps)| (success(&Some(decoded)), bitmaps));
+        }
+        Request::Mask { name, slice, mask, label_count } => {
+            let stem = without_extension(&name);
+            let stem = match slice {
+                None => stem.into(),
+                Some((slice, _)) if slice.is_frame() => frame_stem(stem, slice.index()),
+                // It is not as the frame is stored, so it must not be paired with one by its name.
+                Some((slice, plane)) => {
+                    format!("{stem}_{}{:04}", format!("{plane:?}").to_lowercase(), slice.index() + 1)
+                }
+            };
+            (mask_file_name(&format!("{stem}.png")), encode_mask(&mask.to_mask(), label_count))
+        }
+        Request::Sample(sample) => (format!("{}.png", sample.name()), encode_image(&samples::draw(sample))),
     };
-    LAST.set(Some((key, image.clone())));
-    Ok(image)
+    let mut output = BlobWriter::default();
+    output.write_all(&bytes)?;
+    Ok((success(&Exported { name, remarks: Vec::new() }), vec![output.finish()?.into()]))
 }
 
-fn describe(size: Size, image: Image) -> Result<Decoded> {
-    let shrink = |side: u32| (side * THUMBNAIL_SIDE / size.width.max(size.height)).max(1);
-    let jpeg = encode(&image.resized(Size::new(shrink(size.width), shrink(size.height))), ImageFormat::Jpeg)?;
-    Ok(Decoded { size, image, thumbnail: format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg)) })
+async fn decode(source: &mut dyn Source, shot: Option<Shot>, wanted: Wanted) -> Result<(Decoded, Vec<JsValue>)> {
+    let layout = source.layout().clone();
+    let whole = source.image(shot.unwrap_or(Shot { slice: layout.opening(), window: None })).await?;
+    let size = whole.size();
+    let scan_area = shot.is_none().then(|| scan_area::choose(&layout, &whole));
+    let mut bitmaps = Vec::new();
+    let image = match wanted {
+        Wanted::Picture | Wanted::Sketch => {
+            // A canvas shrinks an image well and quickly only by up to a half, so it is given each half ready made.
+            let half = |size: &Size| {
+                (size.width.max(size.height) > PREVIEW_SIDE)
+                    .then(|| Size::new(size.width.div_ceil(2), size.height.div_ceil(2)))
+            };
+            let (sizes, mut level) = (std::iter::successors(Some(size), half).collect::<Vec<_>>(), whole);
+            let first = if matches!(wanted, Wanted::Sketch) { sizes.len() - 1 } else { 0 };
+            for &size in &sizes[first..] {
+                if size != level.size() {
+                    level = Rc::new(level.resized(size));
+                }
+                bitmaps.push(bitmap(&level).await?);
+            }
+            Rc::unwrap_or_clone(level)
+        }
+        Wanted::Reduced { area, size: reduced } => {
+            // A volume's scan area is its whole stored frame, which its slice may show turned.
+            let area = area.or(scan_area).filter(|_| !layout.is_volume()).and_then(|area| area.within(size));
+            match area.filter(|&area| area != Rect::whole(size)) {
+                Some(area) => whole.cropped(area).resized(reduced),
+                None => whole.resized(reduced),
+            }
+        }
+    };
+    let about = |scan_area| anyhow::Ok(About { thumbnail: thumbnail(&image, size)?, layout, scan_area });
+    Ok((Decoded { about: scan_area.map(about).transpose()?, image }, bitmaps))
+}
+
+/// Of an image that was stretched from `shape`.
+fn thumbnail(image: &Image, shape: Size) -> Result<String> {
+    let shrink = |side: u32| (side * THUMBNAIL_SIDE / shape.width.max(shape.height)).max(1);
+    let (small, mut jpeg) = (image.resized(Size::new(shrink(shape.width), shrink(shape.height))), Vec::new());
+    let Size { width, height } = small.size();
+    JpegEncoder::new(&mut jpeg).encode(small.pixels().as_flattened(), width, height, ExtendedColorType::Rgb8)?;
+    Ok(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg)))
 }
 
 async fn bitmap(image: &Image) -> Result<JsValue> {

@@ -1,7 +1,7 @@
 //! Pictures drawn from noise, for trying Limn with no patient's image at hand.
 
 use limn_imaging::{Image, Size};
-use limn_protocol::files::Sample;
+use limn_protocol::pictures::Sample;
 
 const SIZE: Size = Size::new(960, 720);
 

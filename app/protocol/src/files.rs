@@ -1,78 +1,125 @@
-//! Requests to the worker that reads and writes files. Blobs and bitmaps travel beside a message, as attachments.
+//! Requests to the worker that reads and writes every kind of file. Blobs travel beside a message, as attachments.
 
-use limn_imaging::{Image, Size};
+use limn_imaging::{Label, Runs};
 use serde::{Deserialize, Serialize};
+
+use crate::pictures::{self, Input};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// Decodes the attached file. Gives [`Decoded`] with an image small enough for tools to search, and attaches
-    /// bitmaps to draw: the picture, then halves of it.
-    Open { key: String },
-    /// Decodes the attached file, unless it is the last one again. Gives [`Decoded`] with an image of this size.
-    Reduce { key: String, size: Size },
-    /// Gives a file name, and attaches the file.
-    Mask(Outlined),
-    /// Gives a file name, and attaches a zip of the masks.
-    Masks(Vec<Outlined>),
-    /// Gives a file name, and attaches a project of these cases, whose images are attached in the same order.
-    Project(Vec<Outlined>),
+    Pictures(pictures::Request),
     /// Reads the attached zip or project. Gives a list of [`Member`]s, and attaches their files.
     Unpack,
-    /// Gives a file name, and attaches a synthetic picture.
-    Sample(Sample),
+    /// Tells images from masks among new files. The open cases are attached first, and then those. Gives [`Sorted`].
+    Sort {
+        open: Vec<Named>,
+        new: Vec<String>,
+    },
+    /// Reads mask files onto a case, which is attached before them. A lone picture goes on `frame`. Gives [`Masks`].
+    ReadMasks {
+        case: Named,
+        frame: u32,
+        files: Vec<MaskSource>,
+        chosen: Option<Vec<usize>>,
+    },
+    /// The cases are attached in order. Gives [`Exported`], and attaches the file.
+    Export {
+        format: Format,
+        cases: Vec<Outlined>,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+    pub input: Input,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MaskSource {
+    pub name: String,
+    /// The same for as long as the attachment is.
+    pub key: String,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Decoded {
-    /// Of the whole picture.
-    pub size: Size,
-    pub image: Image,
-    /// A `data:` URL.
-    pub thumbnail: String,
+pub struct Exported {
+    pub name: String,
+    /// What could not be exported, and why.
+    pub remarks: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Outlined {
-    /// The image's.
-    pub name: String,
+    pub case: Named,
     /// In its stored form.
     pub document: String,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
+    /// As in [`Input`].
+    pub parts: Vec<u64>,
     /// In its stored form.
     pub document: Option<String>,
     /// Why the file could not be read, in which case its attachment is empty.
     pub fault: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Sample {
-    Skin,
-    Breast,
-    FetalHead,
+/// New files are named by their places in the request.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Sorted {
+    /// Each with its name.
+    pub cases: Vec<(String, Vec<usize>)>,
+    /// A case's place among the open ones and then the new ones, and the files with masks for it.
+    pub masks: Vec<(usize, Vec<usize>)>,
+    /// Masks whose image is not known.
+    pub strays: Vec<usize>,
+    /// Each with why it is neither.
+    pub passed_over: Vec<(usize, String)>,
 }
 
-impl Sample {
-    pub const ALL: [Self; 3] = [Self::Skin, Self::Breast, Self::FetalHead];
+#[derive(Serialize, Deserialize)]
+pub enum Masks {
+    Read {
+        frames: Vec<Runs>,
+        labels: Vec<ImportedLabel>,
+    },
+    /// A pixel holds one label, so the user must choose among these segments.
+    Overlapping(Vec<Segment>),
+    /// The file at this place has a mask's name, but is a picture in its own right.
+    Picture(usize),
+}
 
-    pub fn task(self) -> &'static str {
-        match self {
-            Self::Skin => "skin",
-            Self::Breast => "breast",
-            Self::FetalHead => "fetal-head",
-        }
-    }
+#[derive(Serialize, Deserialize)]
+pub struct ImportedLabel {
+    pub value: Label,
+    pub name: Option<String>,
+    pub colour: Option<[u8; 3]>,
+}
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Skin => "Synthetic mole",
-            Self::Breast => "Synthetic breast scan",
-            Self::FetalHead => "Synthetic fetal scan",
-        }
-    }
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    pub name: String,
+    /// The places of the others that it shares a pixel with.
+    pub overlaps: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Format {
+    Masks,
+    Overlay,
+    Measurements,
+    Lesions,
+    Report,
+    Coco,
+    LabelMe,
+    Yolo,
+    DataSet,
+    Nifti,
+    DicomSeg,
+    Project,
 }
 
 /// Whether a path in a folder or a zip is one of the files that systems leave there, which nobody means to open.

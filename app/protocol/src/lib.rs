@@ -5,6 +5,7 @@
 
 pub mod engine;
 pub mod files;
+pub mod pictures;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,10 +1,11 @@
 //! Chooses the engine for each request. The CPU is always there; WebGPU serves a model once it has passed a trial
 //! with it, and until its first fault.
 
+mod benchmark;
 mod trial;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, Shared};
@@ -16,6 +17,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 
+pub use self::benchmark::Timing;
 use crate::browser::{self, Graphics};
 use crate::catalogue;
 use crate::worker::Worker;
@@ -41,6 +43,8 @@ type Pending<T> = Shared<LocalBoxFuture<'static, T>>;
 #[derive(Clone)]
 struct Model {
     loaded: Loaded,
+    /// Gives it to a further engine.
+    load: Rc<Request>,
     /// Whether WebGPU may serve it.
     trial: Pending<bool>,
 }
@@ -50,6 +54,21 @@ enum Gpu {
     Running(Rc<Worker>),
     GivenUp,
 }
+
+/// A further CPU engine, for a further core.
+pub struct Spare {
+    worker: Worker,
+    models: RefCell<HashSet<String>>,
+}
+
+impl Spare {
+    pub fn new() -> Self {
+        Self { worker: Worker::new(CPU_MODULE), models: RefCell::default() }
+    }
+}
+
+const CPU_MODULE: &str = "engine-cpu";
+const GPU_MODULE: &str = "engine-webgpu";
 
 pub struct Engines {
     forced: Option<Kind>,
@@ -71,7 +90,7 @@ impl Engines {
         };
         Rc::new(Self {
             forced,
-            cpu: Worker::new("engine-cpu"),
+            cpu: Worker::new(CPU_MODULE),
             gpu: RefCell::new(gpu),
             models: RefCell::default(),
             progress: RwSignal::new(None),
@@ -89,13 +108,33 @@ impl Engines {
         file: &str,
         request: &Request,
     ) -> Result<(Timed<T>, Kind), String> {
-        let Model { trial, .. } = self.model(file).await?;
+        self.run_on(None, file, request).await
+    }
+
+    /// As [`Engines::run`], with `spare` in place of the usual CPU engine.
+    pub async fn run_on<T: DeserializeOwned>(
+        self: &Rc<Self>,
+        spare: Option<&Spare>,
+        file: &str,
+        request: &Request,
+    ) -> Result<(Timed<T>, Kind), String> {
+        let Model { trial, load, .. } = self.model(file).await?;
         let passed = if self.forced == Some(Kind::WebGpu) { trial.await } else { trial.peek() == Some(&true) };
         if let Some(gpu) = self.running_gpu().filter(|_| passed) {
             match gpu.ask(request).await {
                 Ok(answer) => return Ok((answer, Kind::WebGpu)),
                 Err(fault) => self.give_up_gpu(format!("stopped after a fault: {fault}")),
             }
+        }
+        if let Some(Spare { worker, models }) = spare {
+            // The name is only put back if all goes well, as a worker that crashed has lost its models.
+            let mut loaded = models.take();
+            if loaded.insert(file.into()) {
+                worker.ask::<Loaded>(&*load).await?;
+            }
+            let answer = worker.ask(request).await?;
+            models.replace(loaded);
+            return Ok((answer, Kind::Cpu));
         }
         let answer = self.cpu.ask(request).await;
         // A worker that crashed has lost its models.
@@ -113,11 +152,11 @@ impl Engines {
         self.progress.set(Some(0.0));
         let downloaded = self.download(&file).await;
         self.progress.set(None);
-        let load = Request::Load { file: file.clone(), bytes: downloaded? };
-        let loaded: Loaded = self.cpu.ask(&load).await?;
-        let trial = self.try_gpu(file, load, loaded.clone()).boxed_local().shared();
+        let load = Rc::new(Request::Load { file: file.clone(), bytes: downloaded? });
+        let loaded: Loaded = self.cpu.ask(&*load).await?;
+        let trial = self.try_gpu(file, load.clone(), loaded.clone()).boxed_local().shared();
         spawn_local(trial.clone().map(drop));
-        Ok(Model { loaded, trial })
+        Ok(Model { loaded, load, trial })
     }
 
     async fn download(&self, file: &str) -> Result<Vec<u8>, String> {
@@ -133,7 +172,7 @@ impl Engines {
         Ok(bytes)
     }
 
-    async fn try_gpu(self: Rc<Self>, file: String, load: Request, loaded: Loaded) -> bool {
+    async fn try_gpu(self: Rc<Self>, file: String, load: Rc<Request>, loaded: Loaded) -> bool {
         let forced = self.forced == Some(Kind::WebGpu);
         let untried = || matches!(*self.gpu.borrow(), Gpu::Untried);
         if untried() {
@@ -141,13 +180,13 @@ impl Engines {
             match browser::graphics().await {
                 Graphics::None => self.give_up_gpu("not offered by this browser".into()),
                 Graphics::Software if !forced => self.give_up_gpu("only emulated here, and so slower".into()),
-                _ if untried() => *self.gpu.borrow_mut() = Gpu::Running(Rc::new(Worker::new("engine-webgpu"))),
+                _ if untried() => *self.gpu.borrow_mut() = Gpu::Running(Rc::new(Worker::new(GPU_MODULE))),
                 _ => {}
             }
         }
         let Some(gpu) = self.running_gpu() else { return false };
         self.report.set("being tested".into());
-        match trial::run(&self.cpu, &gpu, &file, load, &loaded).await {
+        match trial::run(&self.cpu, &gpu, &file, &load, &loaded).await {
             Ok(faster) if faster || forced => self.report.set("in use".into()),
             Ok(_) => self.give_up_gpu("slower than the CPU here".into()),
             Err(fault) => self.give_up_gpu(format!("failed its self-test: {fault}")),

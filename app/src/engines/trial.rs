@@ -16,8 +16,8 @@ const TOLERANCE: f32 = 0.05;
 const PROBES: [(f32, [u8; 3], [u8; 3]); 2] = [(0.55, [90, 55, 40], [215, 175, 160]), (0.4, [15; 3], [130; 3])];
 
 /// Whether `gpu` is the faster; an error if it is wrong.
-pub async fn run(cpu: &Worker, gpu: &Worker, file: &str, load: Request, loaded: &Loaded) -> Result<bool, String> {
-    gpu.ask::<Loaded>(&load).await?;
+pub async fn run(cpu: &Worker, gpu: &Worker, file: &str, load: &Request, loaded: &Loaded) -> Result<bool, String> {
+    gpu.ask::<Loaded>(load).await?;
     let (size, mut faster, mut answers) = (loaded.input_size, false, Vec::new());
     for (share, inside, outside) in PROBES {
         let centre = ImagePoint::new(share * size.width as f32, share * size.height as f32);
@@ -59,7 +59,7 @@ async fn ask_both<T: DeserializeOwned>(cpu: &Worker, gpu: &Worker, request: &Req
     Ok([cpu.ask(request).await?, found])
 }
 
-fn spot(size: Size, centre: ImagePoint, inside: [u8; 3], outside: [u8; 3]) -> Image {
+pub fn spot(size: Size, centre: ImagePoint, inside: [u8; 3], outside: [u8; 3]) -> Image {
     Image::from_fn(size, |x, y| {
         let colour = if ImagePoint::centre_of(x, y).distance(centre) < centre.x / 2.0 { inside } else { outside };
         colour.map(|channel| channel + ((x * 7 + y * 13) % 17) as u8)

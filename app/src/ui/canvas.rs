@@ -1,15 +1,18 @@
 //! Draws the picture and the mask on two canvases, each only where and when it has changed.
 
-use leptos::html::Canvas;
+use leptos::html::{Canvas, Div};
 use leptos::prelude::*;
 use limn_editor::overlay::{self, Overlay};
-use limn_editor::{Editor, View};
-use limn_imaging::{ImagePoint, Logits};
+use limn_editor::{Editor, LabelStyle, View};
+use limn_imaging::{ImagePoint, Logits, Mask, Rect};
+use limn_protocol::pictures::Shot;
+use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{Clamped, JsCast};
-use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageBitmap, ImageData};
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData, ResizeObserver};
 
 use crate::app::App;
 use crate::case::Case;
+use crate::pictures::Picture;
 
 /// The viewport's size in CSS pixels, and how many device pixels make one.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,6 +23,28 @@ pub struct Surface {
 }
 
 impl Surface {
+    /// Follows the frame's size, and the screen's density.
+    pub fn of(frame: NodeRef<Div>) -> RwSignal<Surface> {
+        let surface = RwSignal::new(Surface::default());
+        frame.on_load(move |frame| {
+            let measured = frame.clone();
+            let update = move || {
+                let bounds = measured.get_bounding_client_rect();
+                let density = window().device_pixel_ratio() as f32;
+                surface.set(Surface { width: bounds.width() as f32, height: bounds.height() as f32, density });
+            };
+            let callback = Closure::<dyn Fn()>::new(update.clone()).into_js_value();
+            ResizeObserver::new(callback.unchecked_ref()).expect("it is given a function").observe(&frame);
+            window_event_listener(leptos::ev::resize, move |_| update());
+        });
+        surface
+    }
+
+    pub fn overlay(self, mask: Mask, labels: Vec<LabelStyle>, view: View, tint: f32) -> Overlay {
+        let (width, height) = self.pixels();
+        Overlay { mask, labels, view, width, height, density: self.density, tint }
+    }
+
     fn pixels(self) -> (u32, u32) {
         ((self.width * self.density).round() as u32, (self.height * self.density).round() as u32)
     }
@@ -29,9 +54,11 @@ impl Surface {
 #[derive(PartialEq)]
 struct Backdrop {
     case: Case,
+    shot: Shot,
     view: View,
     surface: Surface,
-    uncertainty: Option<Logits>,
+    /// With the area that they cover.
+    uncertainty: Option<(Logits, Rect)>,
 }
 
 pub fn keep_drawn(app: App, surface: RwSignal<Surface>, picture: NodeRef<Canvas>, mask: NodeRef<Canvas>) {
@@ -48,31 +75,60 @@ pub fn keep_drawn(app: App, surface: RwSignal<Surface>, picture: NodeRef<Canvas>
         });
         let guard = case.editor.read();
         let editor: &Editor = guard.as_ref()?;
-        let (view, document) = (editor.view, editor.document());
-        let (old_backdrop, old_overlay) = drawn.flatten().unzip();
-
-        let backdrop =
-            Backdrop { case, view, surface, uncertainty: document.logits().filter(|_| look.uncertainty).cloned() };
-        if old_backdrop.as_ref() != Some(&backdrop) {
-            draw_backdrop(&picture, &backdrop, &app.picture.read_untracked().as_ref()?.levels);
+        let (view, document, shown) = (editor.view, editor.document(), app.picture.read_untracked());
+        let (shown, drawn) = (shown.as_ref()?, drawn.flatten());
+        let slice = shown.shot.slice;
+        // While the next picture is on its way, the mask is still that of the one in sight.
+        let in_step = slice == document.slice();
+        if slice.normal() != document.slice().normal() {
+            return drawn;
         }
-        let labels = document.labels().to_vec();
-        let overlay = Overlay {
-            mask: editor.shown_mask().clone(),
-            labels,
-            view,
-            width,
-            height,
-            density: surface.density,
-            tint: look.tint,
-        };
+        let (old_backdrop, old_overlay) = drawn.unzip();
+
+        let logits = document.logits().filter(|_| look.uncertainty && in_step);
+        let uncertainty = logits.map(|logits| (logits.clone(), document.scan_area()));
+        let backdrop = Backdrop { case, shot: shown.shot, view, surface, uncertainty };
+        if old_backdrop.as_ref() != Some(&backdrop) {
+            draw_picture(&picture, surface, view, shown);
+            backdrop
+                .uncertainty
+                .iter()
+                .for_each(|(logits, area)| draw_uncertainty(&picture, surface, view, logits, *area));
+        }
+        let labelled = if in_step { editor.shown_mask().clone() } else { slice.read(document.frames()) };
+        let overlay = surface.overlay(labelled, document.labels().to_vec(), view, look.tint);
         draw_overlay(&mask, &overlay, old_overlay.as_ref());
         app.drawn();
         Some((backdrop, overlay))
     });
 }
 
-fn context(canvas: &HtmlCanvasElement, surface: Surface) -> CanvasRenderingContext2d {
+pub fn keep_difference_drawn(app: App, surface: RwSignal<Surface>, canvas: NodeRef<Canvas>) {
+    let pair = app.watch(move |editor| {
+        let (document, slice) = (editor.document(), app.picture.read().as_ref()?.shot.slice);
+        let reference = document.reference().filter(|_| app.look.read().difference)?;
+        Some((slice, document.frames().to_vec(), reference.to_vec()))
+            .filter(|_| slice.normal() == document.slice().normal())
+    });
+    let difference = Memo::new(move |_| {
+        pair.get()
+            .flatten()
+            .map(|(slice, own, reference)| overlay::difference(&slice.read(&own), &slice.read(&reference)))
+    });
+    let view = app.watch(|editor| editor.view);
+    Effect::new(move |drawn: Option<Option<Overlay>>| {
+        let (canvas, surface) = (canvas.get()?, surface.get());
+        let Some(difference) = difference.get() else {
+            canvas.set_width(0);
+            return None;
+        };
+        let overlay = surface.overlay(difference, overlay::difference_labels().into(), view.get()?, 0.55);
+        draw_overlay(&context(&canvas, surface), &overlay, drawn.flatten().as_ref());
+        Some(overlay)
+    });
+}
+
+pub fn context(canvas: &HtmlCanvasElement, surface: Surface) -> CanvasRenderingContext2d {
     let (width, height) = surface.pixels();
     // Setting a size clears the canvas, even if it is the same.
     if (canvas.width(), canvas.height()) != (width, height) {
@@ -82,27 +138,29 @@ fn context(canvas: &HtmlCanvasElement, surface: Surface) -> CanvasRenderingConte
     canvas.get_context("2d").ok().flatten().expect("every browser has a 2D canvas").unchecked_into()
 }
 
-fn draw_backdrop(context: &CanvasRenderingContext2d, backdrop: &Backdrop, levels: &[ImageBitmap]) {
-    let Backdrop { view, surface, .. } = *backdrop;
-    let scale = f64::from(view.scale() * surface.density);
-    let corner = view.to_screen(ImagePoint::new(0.0, 0.0));
-    let (left, top) = (f64::from(corner.x * surface.density), f64::from(corner.y * surface.density));
-    let (width, height) = (f64::from(levels[0].width()) * scale, f64::from(levels[0].height()) * scale);
-    let level = levels.iter().rfind(|level| f64::from(level.width()) >= width).unwrap_or(&levels[0]);
-    context.clear_rect(0.0, 0.0, surface.pixels().0.into(), surface.pixels().1.into());
-    context.draw_image_with_image_bitmap_and_dw_and_dh(level, left, top, width, height).expect("the bitmap is open");
-
-    if let Some(logits) = &backdrop.uncertainty {
-        let small: HtmlCanvasElement = document().create_element("canvas").expect("canvas is a tag").unchecked_into();
-        let grid = Surface { width: logits.grid().width as f32, height: logits.grid().height as f32, density: 1.0 };
-        put(&self::context(&small, grid), &overlay::uncertainty(logits), logits.grid().width, (0, 0));
-        context
-            .draw_image_with_html_canvas_element_and_dw_and_dh(&small, left, top, width, height)
-            .expect("it has a size");
-    }
+/// Where an area of the image lies on a canvas: its left, top, width and height.
+fn placed(surface: Surface, view: View, area: Rect) -> [f64; 4] {
+    let corners = [(area.left, area.top), (area.across().end, area.down().end)];
+    let [from, to] = corners.map(|(x, y)| view.to_screen(ImagePoint::new(x as f32, y as f32)));
+    [from.x, from.y, to.x - from.x, to.y - from.y].map(|length| f64::from(length * surface.density))
 }
 
-fn draw_overlay(context: &CanvasRenderingContext2d, overlay: &Overlay, drawn: Option<&Overlay>) {
+pub fn draw_picture(context: &CanvasRenderingContext2d, surface: Surface, view: View, picture: &Picture) {
+    let [left, top, width, height] = placed(surface, view, Rect::whole(picture.shot.slice.size()));
+    let level = picture.levels.iter().rfind(|level| f64::from(level.width()) >= width).unwrap_or(&picture.levels[0]);
+    context.clear_rect(0.0, 0.0, surface.pixels().0.into(), surface.pixels().1.into());
+    context.draw_image_with_image_bitmap_and_dw_and_dh(level, left, top, width, height).expect("the bitmap is open");
+}
+
+fn draw_uncertainty(context: &CanvasRenderingContext2d, surface: Surface, view: View, logits: &Logits, area: Rect) {
+    let small: HtmlCanvasElement = document().create_element("canvas").expect("canvas is a tag").unchecked_into();
+    let grid = Surface { width: logits.grid().width as f32, height: logits.grid().height as f32, density: 1.0 };
+    put(&self::context(&small, grid), &overlay::uncertainty(logits), logits.grid().width, (0, 0));
+    let [left, top, width, height] = placed(surface, view, area);
+    context.draw_image_with_html_canvas_element_and_dw_and_dh(&small, left, top, width, height).expect("it has a size");
+}
+
+pub fn draw_overlay(context: &CanvasRenderingContext2d, overlay: &Overlay, drawn: Option<&Overlay>) {
     let Some(stale) = overlay.stale_patch(drawn) else { return };
     context.clear_rect(
         stale.across.start.into(),

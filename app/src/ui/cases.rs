@@ -105,6 +105,7 @@ fn state(record: &Record, activity: &Activity) -> (&'static str, &'static str) {
     match (record.status, record.source.as_ref().map(|source| source.finding)) {
         (Status::Accepted, _) => ("done", "Accepted"),
         (Status::Corrected, _) => ("", "Corrected"),
+        (Status::Imported, _) => ("", "Imported"),
         _ if matches!(activity, Activity::Failed(_)) => ("warning", "Failed"),
         (Status::New, _) => ("", "New"),
         (_, Some(Finding::Unsupported)) => ("warning", "Not recognised"),

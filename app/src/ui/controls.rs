@@ -5,7 +5,7 @@ use icondata_lu as lucide;
 use leptos::prelude::*;
 use limn_editor::{Command, Tool};
 
-use crate::app::App;
+use crate::app::{App, Sheet};
 
 pub fn icon(icon: Icon) -> AnyView {
     view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true" inner_html=icon.data></svg> }.into_any()
@@ -37,7 +37,7 @@ pub fn command(app: App, command: Command, class: &'static str) -> AnyView {
             disabled=move || !enabled.get()
             on:click=move |_| app.run(command)
         >
-            {icon_of(command).map(icon)}
+            {move || if command == Command::Play && on.get() == Some(true) { Some(lucide::LuPause) } else { icon_of(command) }.map(icon)}
             <span>{command.name()}</span>
         </button>
     }
@@ -72,6 +72,30 @@ pub fn slider(
     .into_any()
 }
 
+/// Lies over the page, with a fresh `body`, for as long as `sheet` is the open one.
+pub fn dialog(app: App, sheet: Sheet, title: &'static str, body: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    let (dialog, open) = (NodeRef::<leptos::html::Dialog>::new(), Memo::new(move |_| app.sheet.get() == Some(sheet)));
+    Effect::new(move || match (dialog.get(), open.get()) {
+        (Some(dialog), true) => drop(dialog.show_modal()),
+        (Some(dialog), false) => dialog.close(),
+        _ => {}
+    });
+    let close = move || app.sheet.maybe_update(|open| open.take_if(|open| *open == sheet).is_some());
+    view! {
+        <dialog node_ref=dialog aria-label=title class:wide=sheet == Sheet::Help on:close=move |_: web_sys::Event| close()>
+            <div class="heading"><h2>{title}</h2> {icon_button(lucide::LuX, "Close", close)}</div>
+            {move || open.get().then(|| untrack(&body))}
+        </dialog>
+    }
+    .into_any()
+}
+
+/// A list of names and their values.
+pub fn facts(rows: Vec<(String, String)>) -> AnyView {
+    view! { <dl>{rows.into_iter().map(|(name, value)| view! { <dt>{name}</dt><dd>{value}</dd> }).collect_view()}</dl> }
+        .into_any()
+}
+
 fn icon_of(command: Command) -> Option<Icon> {
     Some(match command {
         Command::Use(Tool::Smart) => lucide::LuWandSparkles,
@@ -83,6 +107,13 @@ fn icon_of(command: Command) -> Option<Icon> {
         Command::Use(Tool::LiveWire) => lucide::LuMagnet,
         Command::Use(Tool::Ellipse) => lucide::LuCircleDashed,
         Command::Use(Tool::Fill) => lucide::LuPaintBucket,
+        Command::Use(Tool::Ruler) => lucide::LuRuler,
+        Command::Use(Tool::ScanArea) => lucide::LuCrop,
+        Command::ShowMeasurements => lucide::LuMoveDiagonal,
+        Command::PreviousFrame => lucide::LuStepBack,
+        Command::NextFrame => lucide::LuStepForward,
+        Command::Play => lucide::LuPlay,
+        Command::ExportAs => lucide::LuChevronDown,
         Command::Use(Tool::Pan) => lucide::LuHand,
         Command::Undo => lucide::LuUndo2,
         Command::Redo => lucide::LuRedo2,

@@ -27,7 +27,7 @@ pub fn header(app: App) -> AnyView {
                         on:cancel=move |_: web_sys::Event| app.take_picked()
                     />
                 </label>
-                {command(app, Command::Export, "primary export")}
+                <span class="export">{command(app, Command::Export, "primary")} {command(app, Command::ExportAs, "primary square")}</span>
                 <span class="narrow" class:absent=move || !app.has_several()>
                     {icon_button(lucide::LuImages, "List of cases", move || toggle(Sheet::Cases))}
                 </span>

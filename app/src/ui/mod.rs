@@ -2,12 +2,19 @@
 
 mod canvas;
 mod cases;
+mod comparison;
 mod controls;
+mod exports;
 mod header;
 mod help;
 mod labels;
+mod marks;
+mod measurements;
+mod model;
 mod panel;
+mod planes;
 mod status;
+mod timeline;
 mod toolbar;
 mod viewport;
 mod welcome;
@@ -27,6 +34,7 @@ pub fn page(app: App) -> impl IntoView {
     listen(app, dropping);
     let empty = Memo::new(move |_| app.current.read().is_none());
     let several = Memo::new(move |_| app.has_several());
+    let measured = measurements::Measured::new(app);
     let is_open = move |sheet| app.sheet.get() == Some(sheet);
     view! {
         <div
@@ -40,11 +48,16 @@ pub fn page(app: App) -> impl IntoView {
             {move || several.get().then(|| cases::list(app))}
             {move || empty.get().then(|| welcome::welcome(app))}
             {toolbar::tools(app)}
-            <main class="stage">{status::status(app)} {viewport::viewport(app)} {toolbar::options(app)}</main>
-            {panel::panel(app)}
+            <main class="stage">
+                {status::status(app)} {viewport::viewport(app, measured)} {planes::planes(app)}
+                {timeline::timeline(app, measured)} {toolbar::options(app)}
+            </main>
+            {panel::panel(app, measured)}
             <div class="scrim" on:click=move |_| app.sheet.set(None)></div>
             {notices(app)}
             {help::help(app)}
+            {exports::exports(app)}
+            {comparison::segments(app)}
         </div>
     }
 }
@@ -62,12 +75,13 @@ fn listen(app: App, dropping: RwSignal<bool>) {
     window_event_listener(ev::keydown, move |event| {
         let within = |selector| target(&event).is_some_and(|target| matches!(target.closest(selector), Ok(Some(_))));
         let activates = event.key() == "Enter" && within("button, summary, a, input[type=file], input[type=color]");
+        let slides = event.key().starts_with("Arrow") && within("input[type=range]");
         let (control, key) = (event.ctrl_key() || event.meta_key(), event.key());
         // Some keyboards type [ and ] with AltGr, which arrives as Ctrl and Alt together.
         let press = KeyPress { key: &key, control: control && !event.alt_key(), shift: event.shift_key() };
         let menu_key = event.alt_key() && key.chars().all(char::is_alphanumeric);
-        if let Some(command) =
-            Command::for_key(press).filter(|_| !activates && !menu_key && !within("dialog, input[type=text]"))
+        if let Some(command) = Command::for_key(press)
+            .filter(|_| !activates && !slides && !menu_key && !within("dialog, input[type=text]"))
         {
             event.prevent_default();
             // A held Enter would accept cases that nobody has seen.

@@ -1,18 +1,20 @@
 use leptos::prelude::*;
 use limn_editor::{Command, Section};
-use limn_imaging::Finding;
+use limn_imaging::Window;
 use wasm_bindgen_futures::spawn_local;
 
+use super::comparison::comparison;
 use super::controls::{choice, command, slider, text_button};
 use super::labels::labels;
+use super::measurements::{Measured, measurements};
+use super::model::model;
 use crate::app::{App, Look};
-use crate::engines::Kind;
-use crate::offline;
+use crate::intake::Picking;
 use crate::outlining::Intent;
 
 pub const DISCLAIMER: &str = "For annotation and research. Not a diagnostic device.";
 
-pub fn panel(app: App) -> AnyView {
+pub fn panel(app: App, measured: Measured) -> AnyView {
     let look = move |name, range, part: fn(&mut Look) -> &mut f32| {
         slider(name, range, move || *part(&mut app.look.get()), move |value, _| *part(&mut app.look.write()) = value)
     };
@@ -33,8 +35,11 @@ pub fn panel(app: App) -> AnyView {
                     {slider("Threshold", (0.02, 0.98), move || threshold.get().flatten().unwrap_or(0.5), cut)}
                 </fieldset>
             </section>
+            {measurements(app, measured)}
+            {comparison(app)}
             <section>
                 <h2>"Display"</h2>
+                {windows(app)}
                 {look("Tint opacity", (0.0, 0.8), |look| &mut look.tint)}
                 {look("Brightness", (0.4, 2.4), |look| &mut look.brightness)}
                 {look("Contrast", (0.4, 2.4), |look| &mut look.contrast)}
@@ -45,10 +50,9 @@ pub fn panel(app: App) -> AnyView {
             </section>
             {model(app)}
             <details>
-                <summary>"Your work"</summary>
+                <summary>"This case"</summary>
                 <div class="grid">
-                    {text_button("Export all masks", move || app.export_masks())}
-                    {text_button("Save project", move || app.export_project())}
+                    {text_button("Open a mask", move || app.pick(Some(Picking::Mask)))}
                     {text_button("Remove this case", move || app.current.get_untracked().into_iter().for_each(|case| app.ask_to_remove(case)))}
                 </div>
             </details>
@@ -58,38 +62,44 @@ pub fn panel(app: App) -> AnyView {
     .into_any()
 }
 
-fn model(app: App) -> AnyView {
-    let models = move || {
-        let button = |name: String| {
-            let (shown, chosen) = (name.clone(), name.clone());
-            choice(name, move || *app.model.read() == shown, move || app.choose_model(chosen.clone()))
+/// For a file with more shades than a screen has.
+fn windows(app: App) -> impl IntoView {
+    let presets = app.watch(|editor| {
+        let own = editor.layout().window?;
+        let (centre, width) = (own.low.midpoint(own.high), own.high - own.low);
+        let part = |from: f64, to: f64| Window { low: centre + from * width, high: centre + to * width };
+        let presets = if editor.layout().hounsfield {
+            let standard = [
+                ("Soft tissue", 40, 400),
+                ("Lung", -600, 1500),
+                ("Bone", 400, 1800),
+                ("Brain", 40, 80),
+                ("Liver", 60, 150),
+            ];
+            standard.map(|(name, centre, width)| (name, Window::centred(centre.into(), width.into()))).to_vec()
+        } else {
+            vec![
+                ("Narrow", part(-0.25, 0.25)),
+                ("Wide", part(-0.5, 1.5)),
+                ("Dark parts", part(-0.5, 0.0)),
+                ("Bright parts", part(0.0, 0.5)),
+            ]
         };
-        app.catalogue.read().names().into_iter().map(button).collect_view()
-    };
-    let confidence = app.watch(|editor| match editor.document().source().map(|source| source.finding) {
-        Some(Finding::Outlined { confidence, .. }) => format!("{confidence:.2}"),
-        _ => "–".into(),
+        Some(
+            [("As saved", None)]
+                .into_iter()
+                .chain(presets.into_iter().map(|(name, window)| (name, Some(window))))
+                .collect::<Vec<_>>(),
+        )
     });
-    let last_run = move || {
-        let engine = |kind| if kind == Kind::Cpu { "the CPU" } else { "WebGPU" };
-        app.last_run.get().map_or("–".into(), |run| format!("{:.0} ms on {}", run.milliseconds, engine(run.engine)))
+    let button = move |(name, window): (&str, Option<Window>)| {
+        let choose = move || app.current.get_untracked().into_iter().for_each(|case| case.window.set(window));
+        choice(name.into(), move || app.current.get().is_some_and(|case| case.window.get() == window), choose)
     };
-    view! {
-        <details>
-            <summary>"Model" <span class="quiet">{app.model}</span></summary>
-            <div class="segments" role="group" aria-label="Model">{models}</div>
-            <dl>
-                <dt>"Confidence"</dt><dd>{confidence}</dd>
-                <dt>"Last run"</dt><dd>{last_run}</dd>
-                <dt>"WebGPU"</dt><dd>{app.engines().report}</dd>
-                <dt>"Pixels"</dt><dd>{app.watch(|editor| editor.document().mask().size().to_string())}</dd>
-            </dl>
-            <div class:absent=!offline::is_possible()>
-                {text_button("Keep for offline use", move || spawn_local(app.keep_model_offline()))}
-            </div>
-        </details>
+    move || {
+        let buttons = presets.get().flatten()?.into_iter().map(button).collect_view();
+        Some(view! { <div class="grid windows" role="group" aria-label="Window">{buttons}</div> })
     }
-    .into_any()
 }
 
 /// Says whether work stays on this device, and offers the ways to change that.

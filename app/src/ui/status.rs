@@ -2,13 +2,15 @@
 
 use icondata_lu as lucide;
 use leptos::prelude::*;
-use limn_editor::{Command, Source, Status};
+use limn_editor::{Command, Editor, Source, Status};
 use limn_imaging::Finding;
+use limn_protocol::files::Format;
 
 use super::controls::{command, icon, text_button};
 use crate::app::App;
 use crate::case::{Activity, Case};
 use crate::catalogue::task_title;
+use crate::filling::Progress;
 use crate::outlining::Intent;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,11 +33,24 @@ struct Line {
 enum Offer {
     Outline,
     ExportAll,
+    Stop,
 }
 
 fn line(app: App, case: Case) -> Line {
     let say = |tone, text: &str| Line { tone, text: text.into(), offer: None };
     let (record, activity) = (case.record.read(), case.activity.get());
+    if let Some(Progress { doing, done, total, .. }) = app.filling.get() {
+        return Line { offer: Some(("Stop", Offer::Stop)), ..say(Tone::Busy, &format!("{doing}: {done} of {total}")) };
+    }
+    if app.exporting.get() {
+        return say(Tone::Busy, "Exporting…");
+    }
+    let untouched = |editor: &Editor| {
+        let document = editor.document();
+        document.frames().len() > 1 && document.origin(document.slice()).is_none() && document.mask().is_empty()
+    };
+    let turned_away = record.source.as_ref().is_some_and(|source| source.finding == Finding::Unsupported);
+    let untouched = app.read(untouched) == Some(true) && !(turned_away && record.status == Status::Suggested);
     match (activity, record.status, &record.source) {
         (Activity::Failed(cause), ..) => {
             Line { offer: Some(("Try again", Offer::Outline)), ..say(Tone::Warning, &format!("No outline: {cause}.")) }
@@ -43,6 +58,8 @@ fn line(app: App, case: Case) -> Line {
         _ if app.shown().is_none() => say(Tone::Busy, "Opening…"),
         (Activity::Outlining, ..) if app.engines().progress.read().is_some() => say(Tone::Busy, "Loading the model…"),
         (Activity::Outlining, Status::New | Status::Suggested, _) => say(Tone::Busy, "Outlining…"),
+        (Activity::Outlining, ..) if untouched => say(Tone::Busy, "Outlining…"),
+        _ if app.playing.get() => say(Tone::Plain, "Playing"),
         (_, Status::Accepted, _) if app.has_several() && app.count(Status::Accepted) == app.cases.read().len() => {
             Line { offer: Some(("Export them all", Offer::ExportAll)), ..say(Tone::Done, "Every case is accepted.") }
         }
@@ -54,6 +71,10 @@ fn line(app: App, case: Case) -> Line {
             offer: Some(("Use the model’s outline", Offer::Outline)),
             ..say(Tone::Plain, "You drew first, so your mask was kept.")
         },
+        _ if untouched => {
+            Line { offer: Some(("Outline it", Offer::Outline)), ..say(Tone::Plain, "This frame has no outline.") }
+        }
+        (_, Status::Imported, _) => say(Tone::Plain, "Mask from a file"),
         (_, Status::Corrected, _) => say(Tone::Plain, "Corrected"),
         (_, _, None) => say(Tone::Plain, "No outline"),
         (_, _, Some(Source { task, guessed, finding, .. })) => {
@@ -84,7 +105,8 @@ pub fn status(app: App) -> AnyView {
         let button = offer.map(|(name, offer)| {
             text_button(name, move || match offer {
                 Offer::Outline => app.outline_current(Intent::Asked),
-                Offer::ExportAll => app.export_masks(),
+                Offer::ExportAll => app.export(Format::Masks, app.cases.get_untracked()),
+                Offer::Stop => app.filling.set(None),
             })
         });
         view! { <p class=class>{picture.map(icon)} <span>{text}</span> {button}</p> }

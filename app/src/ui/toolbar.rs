@@ -3,6 +3,7 @@ use limn_editor::{Command, Controls, Section, Tool};
 use limn_imaging::Side;
 
 use super::controls::{choice, command, slider};
+use super::measurements::known_length;
 use crate::app::App;
 
 pub fn tools(app: App) -> AnyView {
@@ -40,6 +41,7 @@ pub fn options(app: App) -> AnyView {
                 {side("Include", Side::Include)} {side("Exclude", Side::Exclude)}
             </div>
             <div class:absent=move || !tool.get().has_size()>{size}</div>
+            <div class:absent=move || tool.get() != Tool::Ruler>{known_length(app)}</div>
             <p class="hint">{hint} <span class="fine">{opposite}</span></p>
             <div class="row">
                 {command(app, Command::HideMask, "square")}

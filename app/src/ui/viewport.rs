@@ -2,19 +2,22 @@
 
 use leptos::prelude::*;
 use leptos::{ev, html};
-use limn_editor::{Button, Device, Guide, Phase, Pointer, ScreenPoint, Tool, View};
-use limn_imaging::Side;
+use limn_editor::{Asked, Button, Device, Editor, Origin, Phase, Pointer, ScreenPoint, Tool};
 use wasm_bindgen::JsCast;
-use wasm_bindgen::closure::Closure;
-use web_sys::{MouseEvent, PointerEvent, ResizeObserver, WheelEvent};
+use web_sys::{MouseEvent, PointerEvent, WheelEvent};
 
 use super::canvas::{self, Surface};
+use super::marks::marks;
+use super::measurements::Measured;
 use crate::app::App;
+use crate::outlining::Intent;
 
-pub fn viewport(app: App) -> AnyView {
+pub fn viewport(app: App, measured: Measured) -> AnyView {
     let (frame, picture, mask) = (NodeRef::<html::Div>::new(), NodeRef::new(), NodeRef::new());
-    let surface = measure(frame);
+    let surface = Surface::of(frame);
+    let difference = NodeRef::new();
     canvas::keep_drawn(app, surface, picture, mask);
+    canvas::keep_difference_drawn(app, surface, difference);
 
     let space_held = RwSignal::new(false);
     window_event_listener(ev::keydown, move |event| {
@@ -41,6 +44,8 @@ pub fn viewport(app: App) -> AnyView {
         if phase == Phase::Down {
             drop(frame.get_untracked().map(|frame| frame.set_pointer_capture(event.pointer_id())));
             // Nobody should edit what they cannot see.
+            app.stop_playing();
+            app.return_to_picture();
             app.look.maybe_update(|look| {
                 tool != Tool::Pan
                     && event.button() != 1
@@ -54,6 +59,7 @@ pub fn viewport(app: App) -> AnyView {
         let between: Vec<PointerEvent> =
             if fine { event.get_coalesced_events().iter().map(JsCast::unchecked_into).collect() } else { Vec::new() };
         let events = if between.is_empty() { vec![event] } else { between };
+        let before = untrack(|| app.read(Editor::ask));
         app.edit(|editor| {
             for event in &events {
                 app.controls.write_untracked().point(
@@ -63,6 +69,14 @@ pub fn viewport(app: App) -> AnyView {
                 );
             }
         });
+        // A new scan area calls for a new outline, unless that would replace the user's.
+        let is_due = |editor: &Editor| {
+            let Asked { slice, area, .. } = editor.ask();
+            before.is_some_and(|before| before.area != area) && editor.document().origin(slice) != Some(Origin::Hand)
+        };
+        if untrack(|| app.read(is_due)) == Some(true) {
+            app.outline_current(Intent::Asked);
+        }
     };
     let wheel = move |event: WheelEvent| {
         event.prevent_default();
@@ -75,14 +89,7 @@ pub fn viewport(app: App) -> AnyView {
     };
 
     let tool = Memo::new(move |_| app.controls.read().tool);
-    let guides = app.watch(|editor| (editor.guides(), editor.view));
-    let guides = move || {
-        guides
-            .get()
-            .filter(|_| !app.look.read().mask_hidden)
-            .map(|(guides, view)| guides.iter().map(|each| guide(each, view)).collect_view())
-    };
-    let busy = Memo::new(move |_| app.is_busy() || app.shown().is_none());
+    let busy = Memo::new(move |_| app.is_busy() || app.shown().is_none() || app.awaited_shot().is_some());
     view! {
         <div
             class="viewport"
@@ -107,8 +114,9 @@ pub fn viewport(app: App) -> AnyView {
                 })
             ></canvas>
             <canvas node_ref=mask class:absent=move || app.look.read().mask_hidden></canvas>
+            <canvas node_ref=difference class:absent=move || app.look.read().mask_hidden></canvas>
             <svg aria-hidden="true">
-                <g>{guides}</g>
+                {marks(app, measured)}
                 <circle
                     class="brush"
                     class:absent=move || !tool.get().has_size() || hover.read().is_none() || space_held.get()
@@ -120,23 +128,6 @@ pub fn viewport(app: App) -> AnyView {
         </div>
     }
     .into_any()
-}
-
-/// Follows the frame's size, and the screen's density.
-fn measure(frame: NodeRef<html::Div>) -> RwSignal<Surface> {
-    let surface = RwSignal::new(Surface::default());
-    frame.on_load(move |frame| {
-        let measured = frame.clone();
-        let update = move || {
-            let bounds = measured.get_bounding_client_rect();
-            let density = window().device_pixel_ratio() as f32;
-            surface.set(Surface { width: bounds.width() as f32, height: bounds.height() as f32, density });
-        };
-        let callback = Closure::<dyn Fn()>::new(update.clone()).into_js_value();
-        ResizeObserver::new(callback.unchecked_ref()).expect("it is given a function").observe(&frame);
-        window_event_listener(ev::resize, move |_| update());
-    });
-    surface
 }
 
 fn pointer(event: &PointerEvent, at: ScreenPoint, space_held: bool) -> Pointer {
@@ -155,20 +146,4 @@ fn pointer(event: &PointerEvent, at: ScreenPoint, space_held: bool) -> Pointer {
         _ => Button::Primary,
     };
     Pointer { id: event.pointer_id(), device, button, at, pressure: event.pressure(), milliseconds: event.time_stamp() }
-}
-
-fn guide(guide: &Guide, view: View) -> impl IntoView + use<> {
-    let line: String =
-        guide.line.iter().map(|&point| view.to_screen(point)).map(|at| format!("{:.1},{:.1} ", at.x, at.y)).collect();
-    // The sign tells the sides apart for those who cannot tell the colours.
-    let (class, sign) =
-        if guide.side == Side::Include { ("include", "M-3 0h6M0 -3v6") } else { ("exclude", "M-3 0h6") };
-    let handle = |at: ScreenPoint| view! { <g transform=format!("translate({} {})", at.x, at.y)><circle r="6" /><path d=sign /></g> };
-    view! {
-        <g class=class>
-            <polyline class="shade" points=line.clone() />
-            <polyline points=line />
-            {guide.handles.iter().map(|&point| handle(view.to_screen(point))).collect_view()}
-        </g>
-    }
 }

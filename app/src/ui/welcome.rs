@@ -1,6 +1,6 @@
 use icondata_lu as lucide;
 use leptos::prelude::*;
-use limn_protocol::files::Sample;
+use limn_protocol::pictures::Sample;
 use wasm_bindgen_futures::spawn_local;
 
 use super::controls::{icon, text_button};
@@ -22,7 +22,7 @@ pub fn welcome(app: App) -> AnyView {
                     <span class="fine">{text_button("Choose a folder", move || app.pick(Some(Picking::Folder)))}</span>
                     <span class="coarse">{text_button("Take a photograph", move || app.pick(Some(Picking::Camera)))}</span>
                 </div>
-                <p class="quiet">"JPEG, PNG, WebP, BMP, TIFF, or a zip of them"<span class="fine">". Pasting works too."</span></p>
+                <p class="quiet">"Photographs, DICOM, NIfTI, video clips, or a zip of them"<span class="fine">". Pasting works too."</span></p>
                 {model_progress(app)}
             </div>
             <div class="samples" role="group" aria-labelledby="samples">

@@ -2,14 +2,16 @@
 
 mod brush;
 mod fill;
+mod lasso;
 mod live_wire;
 mod polygon;
 mod reshape;
+mod ruler;
 mod trace;
 
-use limn_imaging::{Image, ImagePoint, Label, Mask, Side, Stroke};
+use limn_imaging::{Image, ImagePoint, Label, Mask, Rect, Side, Stroke};
 
-use crate::Document;
+use crate::{Document, View};
 use limn_imaging::region::Region;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,8 @@ pub enum Tool {
     LiveWire,
     Ellipse,
     Fill,
+    Ruler,
+    ScanArea,
     Pan,
 }
 
@@ -39,13 +43,20 @@ impl Tool {
             Self::LiveWire => "Click along a border, and the line follows it between clicks.",
             Self::Ellipse => "Drag from corner to corner.",
             Self::Fill => "Press on an even area, and drag outwards to take in more.",
+            Self::Ruler => "Drag to measure. Drag an end to move it, or click it to remove the line.",
+            Self::ScanArea => "Drag around the part that the model should look at. A click chooses the whole image.",
             Self::Pan => "Drag to move the image. Scroll or pinch to zoom.",
         }
     }
 
     /// Whether the tool can both include and exclude.
     pub fn has_sides(self) -> bool {
-        !matches!(self, Self::Brush | Self::Eraser | Self::Reshape | Self::Pan)
+        self.paints() && !matches!(self, Self::Brush | Self::Eraser | Self::Reshape)
+    }
+
+    /// Whether the tool changes the mask.
+    pub fn paints(self) -> bool {
+        !matches!(self, Self::Ruler | Self::ScanArea | Self::Pan)
     }
 
     pub fn has_size(self) -> bool {
@@ -55,7 +66,9 @@ impl Tool {
     pub(crate) fn begin(self, contact: Contact) -> Option<Box<dyn Gesture>> {
         Some(match self {
             Self::Smart => Box::new(trace::Trace::new(trace::Shape::Scribble, contact)),
-            Self::Lasso => Box::new(trace::Trace::new(trace::Shape::Lasso, contact)),
+            Self::Lasso => Box::new(lasso::Lasso::default()),
+            Self::Ruler => Box::new(ruler::Ruler::new(contact)),
+            Self::ScanArea => Box::new(trace::Trace::new(trace::Shape::ScanArea, contact)),
             Self::Ellipse => Box::new(trace::Trace::new(trace::Shape::Ellipse, contact)),
             Self::Brush | Self::Eraser => Box::new(brush::Brush { last: contact }),
             Self::Reshape => Box::new(reshape::Reshape { from: contact.at }),
@@ -69,7 +82,8 @@ impl Tool {
 /// A line to draw over the mask, with handles on it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guide {
-    pub side: Side,
+    /// `None` for a line that neither includes nor excludes.
+    pub side: Option<Side>,
     pub line: Vec<ImagePoint>,
     pub handles: Vec<ImagePoint>,
 }
@@ -77,7 +91,7 @@ pub struct Guide {
 impl From<&Stroke> for Guide {
     fn from(stroke: &Stroke) -> Self {
         Self {
-            side: stroke.side,
+            side: Some(stroke.side),
             line: stroke.points.clone(),
             handles: stroke.points.iter().take(1).copied().collect(),
         }
@@ -107,9 +121,16 @@ pub(crate) enum Event {
 pub(crate) enum Step {
     Continue,
     Draft(Mask),
+    /// Put a mask in the document, and go on.
+    Keep(Mask),
     Finish(Mask),
     /// Finish by giving a stroke to the model.
     Ask(Stroke),
+    /// Finish with these as the open slice's rulers.
+    Rulers(Vec<[ImagePoint; 2]>),
+    ScanArea(Rect),
+    /// Abandon, and say why.
+    Refuse(&'static str),
     Abandon,
 }
 
@@ -119,15 +140,14 @@ pub(crate) struct Scene<'a> {
     pub shown: &'a Mask,
     pub preview: &'a Image,
     pub label: Label,
-    /// Screen pixels per image pixel.
-    pub scale: f32,
+    pub view: View,
     pub brush: f32,
 }
 
 impl Scene<'_> {
     /// The document's mask with a region added to the selected label, or taken from it.
     fn with(&self, side: Side, region: &Region) -> Mask {
-        self.document.painted(&self.document.mask, self.label, side, region)
+        self.document.painted(self.document.mask(), self.label, side, region)
     }
 
     /// How a gesture that keeps a draft takes the events that are not its own.
@@ -140,7 +160,7 @@ impl Scene<'_> {
     }
 
     fn on_screen(&self, from: ImagePoint, to: ImagePoint) -> f32 {
-        from.distance(to) * self.scale
+        self.view.to_screen(from).distance(self.view.to_screen(to))
     }
 }
 
@@ -155,6 +175,16 @@ pub(crate) trait Gesture {
     }
 
     fn hint(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether all that it has done is in the document, and it only stays in order to be adjusted.
+    fn is_kept(&self) -> bool {
+        false
+    }
+
+    /// The open slice's rulers as they will be if the gesture is finished.
+    fn rulers(&self) -> Option<Vec<[ImagePoint; 2]>> {
         None
     }
 }

@@ -96,7 +96,7 @@ impl Gesture for Polygon {
 
     fn guide(&self) -> Option<Guide> {
         let line = [self.sides.concat(), self.loose.clone()].concat();
-        Some(Guide { side: self.side, line, handles: self.corners.clone() })
+        Some(Guide { side: Some(self.side), line, handles: self.corners.clone() })
     }
 
     fn hint(&self) -> Option<&'static str> {

@@ -14,10 +14,10 @@ pub struct Reshape {
 impl Gesture for Reshape {
     fn handle(&mut self, event: Event, scene: &Scene) -> Step {
         let Event::Drag(contact) = event else { return scene.end_draft(event) };
-        let (mask, to) = (&scene.document.mask, contact.at);
+        let (mask, to) = (scene.document.mask(), contact.at);
         let size = mask.size();
         // At twice the pull, the rubber never folds over itself.
-        let radius = (REACH / scene.scale).max(2.0 * self.from.distance(to));
+        let radius = (REACH / scene.view.scale()).max(2.0 * self.from.distance(to));
         let (mut gained, mut lost) = (Region::empty(size), Region::empty(size));
         for run in Region::ellipse(size, to, radius, radius).to_runs(scene.label).runs {
             let pulled = |x: u32| {
@@ -28,7 +28,7 @@ impl Gesture for Reshape {
                 mask.get(x, y) == scene.label
             };
             // The row is sampled about once a screen pixel, and searched closely only where it changes sides.
-            let stride = (1.0 / scene.scale).max(1.0) as u32;
+            let stride = (1.0 / scene.view.scale()).max(1.0) as u32;
             let (mut start, mut inside, mut x) = (run.start, pulled(run.start), run.start);
             while start < run.end {
                 let next = (x + stride).min(run.end - 1);

@@ -1,15 +1,15 @@
 use std::f32::consts::TAU;
 
-use limn_imaging::{ImagePoint, Stroke};
+use limn_imaging::{ImagePoint, Rect, Stroke};
 
 use super::{Contact, Event, Gesture, Guide, SLOP, Scene, Step};
-use limn_imaging::region::Region;
+use limn_imaging::region::{Region, centres_between};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
     Scribble,
-    Lasso,
     Ellipse,
+    ScanArea,
 }
 
 /// The tools that follow one drag, and act when it ends.
@@ -33,6 +33,9 @@ impl Trace {
                     ImagePoint::new(between(from.x, to.x, cos), between(from.y, to.y, sin))
                 })
                 .collect(),
+            (Shape::ScanArea, &[from, .., to]) => {
+                vec![from, ImagePoint::new(to.x, from.y), to, ImagePoint::new(from.x, to.y), from]
+            }
             (_, points) => points.to_vec(),
         }
     }
@@ -48,10 +51,26 @@ impl Gesture for Trace {
             }
             Event::Release if self.shape == Shape::Scribble => {
                 // The model is told of pixels, as it is by the command's `--click`.
-                let pixels = points.iter().filter_map(|&point| size.pixel_at(point));
-                *points = pixels.map(|(x, y)| ImagePoint::centre_of(x, y)).collect();
+                let area = scene.document.scan_area();
+                let on_image = points.iter().any(|&point| size.pixel_at(point).is_some());
+                let pixels = points.iter().filter_map(|&point| area.size.pixel_at(area.to_inner(point)));
+                *points = pixels.map(|(x, y)| area.to_outer(ImagePoint::centre_of(x, y))).collect();
                 points.dedup();
-                if points.is_empty() { Step::Abandon } else { Step::Ask(self.stroke.clone()) }
+                match (points.is_empty(), on_image) {
+                    (false, _) => Step::Ask(self.stroke.clone()),
+                    (true, true) => Step::Refuse("That is outside the scan area. Press C to change the area."),
+                    (true, false) => Step::Abandon,
+                }
+            }
+            Event::Release if self.shape == Shape::ScanArea => {
+                /// A model can make nothing of fewer pixels a side.
+                const SMALLEST: u32 = 16;
+                let [from, .., to] = points[..] else { return Step::ScanArea(Rect::whole(size)) };
+                let between = |a: f32, b: f32, count| centres_between(a.min(b), a.max(b), count);
+                match Rect::spanning(between(from.x, to.x, size.width), between(from.y, to.y, size.height)) {
+                    Some(area) if area.size.width.min(area.size.height) >= SMALLEST => Step::ScanArea(area),
+                    _ => Step::Refuse("That is too small for a scan area."),
+                }
             }
             Event::Release => Step::Finish(scene.with(self.stroke.side, &Region::polygon(size, &self.line()))),
             _ => scene.end_draft(event),
@@ -59,6 +78,9 @@ impl Gesture for Trace {
     }
 
     fn guide(&self) -> Option<Guide> {
-        Some(Guide { line: self.line(), ..Guide::from(&self.stroke) })
+        Some(match self.shape {
+            Shape::ScanArea => Guide { side: None, line: self.line(), handles: Vec::new() },
+            _ => Guide { line: self.line(), ..Guide::from(&self.stroke) },
+        })
     }
 }

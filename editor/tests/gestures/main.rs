@@ -1,6 +1,9 @@
 //! Drives the editor as a user does, with no browser.
 
+mod comparing;
+mod frames;
 mod history;
+mod measuring;
 mod models;
 mod overlay;
 mod stored;
@@ -9,7 +12,7 @@ mod touch;
 
 use limn_editor::{Button, Controls, Device, Document, Editor, Phase, Pointer, ScreenPoint, Tool};
 use limn_imaging::score::Overlap;
-use limn_imaging::{Image, ImagePoint, Mask, Size};
+use limn_imaging::{Image, ImagePoint, Layout, Mask, Rect, Size};
 
 const SIZE: Size = Size::new(400, 300);
 
@@ -34,7 +37,13 @@ impl Desk {
         let image = Image::from_fn(SIZE, |x, y| [if within(x, y, (200.0, 150.0), 80.0) { 60 } else { 200 }; 3]);
         let mut controls = Controls::default();
         controls.tool = tool;
-        Self { editor: Editor::new(Document::new(SIZE), image), controls, milliseconds: 0.0 }
+        Self { editor: Editor::new(Document::still(SIZE), Layout::still(SIZE), image), controls, milliseconds: 0.0 }
+    }
+
+    fn with_layout(layout: Layout) -> Self {
+        let mut desk = Self::new(Tool::Brush);
+        desk.editor = Editor::new(Document::new(&layout, Rect::whole(layout.size)), layout, desk.editor.preview);
+        desk
     }
 
     fn send(&mut self, phase: Phase, id: i32, device: Device, button: Button, (x, y): (f32, f32)) {

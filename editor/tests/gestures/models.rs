@@ -1,6 +1,6 @@
 //! How a model's results enter the document. The answers here are drawn discs, so that the right merge is known.
 
-use limn_editor::Status;
+use limn_editor::{Asked, Status};
 use limn_imaging::{Finding, Logits, Suggestion};
 
 use super::*;
@@ -26,7 +26,7 @@ impl Desk {
             Suggestion { task: "skin".into(), finding, logits: logits(&[LESION]) },
             "limn",
             true,
-            asked_at,
+            Asked { revision: asked_at, ..self.editor.ask() },
         )
     }
 
@@ -115,4 +115,24 @@ fn the_threshold_previews_and_is_kept_in_one_step() {
     assert!(desk.mask().area() < area);
     desk.undo();
     assert_eq!((desk.mask().area(), desk.editor.document().threshold()), (area, Some(0.5)));
+}
+
+#[test]
+fn a_model_sees_the_scan_area_alone() {
+    let mut desk = Desk::new(Tool::ScanArea);
+    desk.drag(&[(200.0, 150.0), (400.0, 300.0)]);
+    desk.suggest(desk.editor.revision());
+    assert!(desk.dice(&disc((300.0, 225.0), 40.0)) > 0.99);
+
+    desk.drag_with(Tool::Smart, Button::Primary, &[(50.0, 50.0)]);
+    assert!(!desk.editor.is_waiting() && desk.editor.hint(&desk.controls).contains("outside the scan area"));
+    desk.drag(&[(355.0, 225.0)]);
+    let question = desk.editor.question(GRID).unwrap();
+    assert_eq!(question.prompt.size, Size::new(200, 150));
+    assert_eq!(question.prompt.strokes[0].points, [ImagePoint::centre_of(155, 75)]);
+    desk.editor.answer(question, logits(&[LESION, LOBE]));
+    assert_eq!([360, 370].map(|x| desk.mask().get(x, 225)), [1, 0]);
+
+    desk.drag_with(Tool::ScanArea, Button::Primary, &[(10.0, 10.0)]);
+    assert_eq!((desk.editor.document().scan_area(), desk.editor.document().logits()), (Rect::whole(SIZE), None));
 }

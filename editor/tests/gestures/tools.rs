@@ -42,6 +42,17 @@ fn a_lasso_adds_and_subtracts() {
 }
 
 #[test]
+fn a_lassos_points_move_after_it_is_let_go() {
+    let mut desk = Desk::new(Tool::Lasso);
+    desk.drag(&[(10.0, 10.0), (110.0, 10.0), (110.0, 60.0), (10.0, 60.0)]);
+    assert!(!desk.editor.in_gesture(), "it is in the document already, and Enter accepts the case");
+    desk.drag(&[(110.0, 60.0), (60.0, 60.0)]);
+    assert_eq!(desk.mask().area(), 3725);
+    desk.undo();
+    assert_eq!((desk.mask().area(), desk.editor.guides()), (5000, Vec::new()));
+}
+
+#[test]
 fn a_polygons_corners_move_until_it_is_closed() {
     let mut desk = Desk::new(Tool::Polygon);
     for corner in [(10.0, 10.0), (110.0, 10.0), (200.0, 200.0), (10.0, 60.0), (300.0, 30.0)] {

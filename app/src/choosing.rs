@@ -1,0 +1,91 @@
+//! Which model and which task each case gets.
+
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+
+use crate::app::App;
+use crate::case::Case;
+use crate::catalogue::{Catalogue, Entry};
+use crate::outlining::Intent;
+
+impl App {
+    /// Fetches the model before any image needs it. A failure is left for the first image to meet and report.
+    pub async fn preload(self) {
+        if let Ok(Some(entry)) = self.entry(None).await {
+            drop(self.engines().load(&entry.file).await);
+        }
+    }
+
+    /// The model file for a case, or for new cases.
+    pub async fn entry(self, case: Option<Case>) -> Result<Option<Entry>, String> {
+        if self.catalogue.read_untracked().names().is_empty() {
+            self.adopt(Catalogue::load().await?);
+        }
+        let task = case.map_or_else(|| self.task.get_untracked(), |case| self.task_for(case));
+        Ok(self.catalogue.read_untracked().find(&self.model.read_untracked(), task.as_ref()))
+    }
+
+    /// Checks the address's model and task, now that it is known which there are.
+    fn adopt(self, catalogue: Catalogue) {
+        let (names, asked) = (catalogue.names(), self.model.get_untracked());
+        if !names.contains(&asked) {
+            if !asked.is_empty() {
+                self.notify(format!(
+                    "There is no model “{asked}”, so {} is used. The models are {}.",
+                    names[0],
+                    names.join(", ")
+                ));
+            }
+            self.model.set(names[0].clone());
+        }
+        let tasks = catalogue.tasks(&self.model.read_untracked());
+        if let Some(task) = self.task.get_untracked().filter(|task| !tasks.contains(task)) {
+            self.notify(format!("The model has no task “{task}”. Its tasks are {}.", tasks.join(", ")));
+            self.task.set(None);
+        }
+        self.catalogue.set(catalogue);
+    }
+
+    pub fn task_for(self, case: Case) -> Option<String> {
+        let record = case.record.read_untracked();
+        let guesses = self.catalogue.read_untracked().can_guess(&self.model.read_untracked());
+        let earlier =
+            record.source.as_ref().filter(|source| !guesses && source.finding != limn_imaging::Finding::Unsupported);
+        let earlier = earlier.map(|source| source.task.clone());
+        record.task.clone().or(earlier).or(self.task.get_untracked().filter(|_| !guesses))
+    }
+
+    /// Sets the open case's task. It also holds for later cases if there is none open, or if the model cannot guess.
+    pub fn choose_task(self, task: Option<String>) {
+        let current = self.current.get_untracked();
+        let guesses = self.catalogue.read_untracked().can_guess(&self.model.read_untracked());
+        if current.is_none() || task.is_none() || !guesses {
+            self.task.set(task.clone());
+        }
+        match current {
+            Some(case) => {
+                case.record.write().task = task;
+                self.outline(case, Intent::Asked);
+            }
+            None => spawn_local(self.preload()),
+        }
+    }
+
+    /// Makes a task that of every case which holds nobody's work, and of later ones.
+    pub fn use_task_for_all(self, task: String) {
+        self.task.set(Some(task.clone()));
+        for case in self.cases.get_untracked().into_iter().filter(|case| !case.record.read_untracked().status.is_work())
+        {
+            case.record.write().task = Some(task.clone());
+            case.work.write_value().queued = true;
+        }
+        self.outline_current(Intent::Opened);
+        self.survey();
+    }
+
+    pub fn choose_model(self, model: String) {
+        self.model.set(model);
+        self.services.read_value().recent.iter().for_each(|case| case.work.write_value().primed = None);
+        self.outline_current(Intent::Asked);
+    }
+}

@@ -1,0 +1,62 @@
+//! Times a model on each engine that this device has.
+
+use std::rc::Rc;
+
+use limn_imaging::{ImagePoint, Logits, Prompt, Side, Stroke, Suggestion};
+use limn_protocol::engine::{Loaded, Request, Subject, Timed};
+use serde::de::DeserializeOwned;
+
+use super::{Engines, GPU_MODULE, Model, trial};
+use crate::browser;
+use crate::worker::Worker;
+
+const MOST_RUNS: usize = 21;
+/// A slow engine is given fewer runs.
+const PATIENCE_MILLISECONDS: f64 = 3000.0;
+
+/// Medians in milliseconds, with the read-back.
+pub struct Timing {
+    pub outline: f64,
+    pub click: Option<f64>,
+}
+
+impl Engines {
+    /// Each engine's name with its timing, or with why there is none.
+    pub async fn benchmark(self: &Rc<Self>, file: &str) -> Result<Vec<(String, Result<Timing, String>)>, String> {
+        let Model { loaded, load, trial } = self.model(file).await?;
+        trial.await;
+        let mut timings = vec![("CPU, one core".into(), time(&self.cpu, file, &loaded).await)];
+        let Some(adapter) = browser::adapter_name().await else { return Ok(timings) };
+        // WebGPU is timed even where it lost its trial for being slow, but never where it is wrong.
+        let gpu = self.running_gpu().unwrap_or_else(|| Rc::new(Worker::new(GPU_MODULE)));
+        let timing = async {
+            trial::run(&self.cpu, &gpu, file, &load, &loaded).await?;
+            time(&gpu, file, &loaded).await
+        };
+        timings.push((format!("WebGPU ({adapter})"), timing.await));
+        Ok(timings)
+    }
+}
+
+async fn time(engine: &Worker, file: &str, loaded: &Loaded) -> Result<Timing, String> {
+    let size = loaded.input_size;
+    let centre = ImagePoint::centre_of(size.width / 2, size.height / 2);
+    let image = trial::spot(size, centre, [60; 3], [180; 3]);
+    let subject = Subject { file: file.into(), image, task: loaded.tasks.first().cloned() };
+    let (outline, found) =
+        median::<Suggestion>(engine, &Request::Analyse { subject: subject.clone(), keep: false }).await?;
+    let prompt = Prompt { size, strokes: vec![Stroke::click(Side::Include, centre)] };
+    let click = Request::Refine { subject, prompt, previous: found.logits };
+    let click = if loaded.takes_clicks { Some(median::<Logits>(engine, &click).await?.0) } else { None };
+    Ok(Timing { outline, click })
+}
+
+/// With the answer. The first run only warms the engine up.
+async fn median<T: DeserializeOwned>(engine: &Worker, request: &Request) -> Result<(f64, T), String> {
+    let (first, mut times): (Timed<T>, Vec<f64>) = (engine.ask(request).await?, Vec::new());
+    while times.len() < MOST_RUNS && times.iter().sum::<f64>() < PATIENCE_MILLISECONDS {
+        times.push(engine.ask::<Timed<T>>(request).await?.milliseconds);
+    }
+    times.sort_by(f64::total_cmp);
+    Ok((times[times.len() / 2], first.value))
+}
