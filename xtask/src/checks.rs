@@ -1,7 +1,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::setup::{self, WASM};
+use crate::setup::{self, PEERS, WASM};
 use crate::{TEST_DATA, build_site};
 
 /// The quickest checks come first. Each uses the profile of the real build, so that no dependency is built twice.
@@ -9,7 +9,10 @@ pub fn run(shell: &Shell) -> Result<()> {
     setup::lint_tools(shell)?;
     setup::for_site(shell)?;
     setup::browser(shell)?;
+    let python = setup::python(shell)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
+    cmd!(shell, "{python} -m ruff format --check --no-cache {PEERS}").run()?;
+    cmd!(shell, "{python} -m ruff check --no-cache {PEERS}").run()?;
     cmd!(shell, "prettier --check app tests").run()?;
     cmd!(shell, "oxlint --deny-warnings app tests").run()?;
 

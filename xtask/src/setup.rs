@@ -11,6 +11,14 @@ pub const WASM: &str = "wasm32-unknown-unknown";
 const TRUNK: &str = "0.21.14";
 /// Names the browser for the tests, where it is not on the path.
 const BROWSER: &str = "LIMN_BROWSER";
+/// Names the Python that the formats' tests run other tools' readers and writers with.
+const PYTHON: &str = "LIMN_PYTHON";
+pub const PEERS: &str = "formats/tests/peers";
+
+fn tools() -> Result<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(cache.context("set XDG_CACHE_HOME to a folder for the build's tools")?.join("limn/tools"))
+}
 
 /// Leaves Trunk, wasm-bindgen and wasm-opt on the shell's path.
 pub fn for_site(shell: &Shell) -> Result<()> {
@@ -19,8 +27,7 @@ pub fn for_site(shell: &Shell) -> Result<()> {
     }
     node_packages(shell)?;
 
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let tools = cache.context("set XDG_CACHE_HOME to a folder for the build's tools")?.join("limn/tools");
+    let tools = tools()?;
     let ours = [tools.join("bin"), shell.current_dir().join("node_modules/.bin")];
     shell.set_var("PATH", env::join_paths(ours.into_iter().chain(env::split_paths(&shell.var("PATH")?)))?);
 
@@ -46,6 +53,22 @@ pub fn lint_tools(shell: &Shell) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A Python with the peers' requirements, whose path is also left in the shell's environment.
+pub fn python(shell: &Shell) -> Result<PathBuf> {
+    let (folder, requirements) = (tools()?.join("python"), format!("{PEERS}/requirements.txt"));
+    let (python, installed) = (folder.join("bin/python"), folder.join("requirements.txt"));
+    if !python.exists() || shell.read_file(&installed).ok() != Some(shell.read_file(&requirements)?) {
+        let advice = "install Python 3.11 or later, with venv (on Debian: sudo apt-get install python3-venv)";
+        cmd!(shell, "python3 -m venv --clear {folder}").run().context(advice)?;
+        cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check -r {requirements}")
+            .run()
+            .context(advice)?;
+        shell.copy_file(requirements, installed)?;
+    }
+    shell.set_var(PYTHON, &python);
+    Ok(python)
 }
 
 /// Leaves a Chromium's path in the shell's environment.

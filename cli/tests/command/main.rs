@@ -2,9 +2,12 @@
 
 mod eval;
 mod import;
+mod measuring;
+mod scanners;
 mod segment;
 mod train;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -65,6 +68,13 @@ fn write(path: PathBuf, bytes: impl AsRef<[u8]>) {
 
 fn read_mask(path: PathBuf) -> Mask {
     limn_formats::decode_mask(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// Cells by their columns' names.
+type Row = BTreeMap<String, String>;
+
+fn rows(path: PathBuf) -> Vec<Row> {
+    csv::Reader::from_path(path).unwrap().deserialize().collect::<Result<_, _>>().unwrap()
 }
 
 /// A grey PNG of a dark disc and a bright square, both placed by `index`, and their mask: 1 and 2.

@@ -70,8 +70,11 @@ fn clicked_pixels_end_on_their_side_and_the_area_follows_the_scale() {
     succeed(work.path(), &[&["segment", "x.png", "--out", "out", "--mm-per-pixel", "0.5"], &clicks[..]].concat());
     let mask = read_mask(work.path().join("out/x_mask.png"));
     assert_eq!([mask.get(70, 5), mask.get(16, 14), mask.get(17, 14)], [1, 0, 1]);
-    let table = std::fs::read_to_string(work.path().join("out/measurements.csv")).unwrap();
-    assert!(table.ends_with(&format!(",{},{:.3}\n", mask.area(), mask.area() as f64 / 4.0)), "{table}");
+    let row = rows(work.path().join("out/measurements.csv")).remove(0);
+    assert_eq!(
+        [&row["area_px"], &row["area_mm2"]],
+        [&mask.area().to_string(), &format!("{:.3}", mask.area() as f64 / 4.0)]
+    );
 }
 
 #[test]
@@ -112,4 +115,39 @@ fn blank_and_everyday_pictures_get_an_empty_mask_and_a_line_until_a_task_is_give
     assert_eq!(refusals(&[]), 8);
     assert!(read_mask(work.path().join("out/progressive_mask.png")).is_empty());
     assert_eq!(refusals(&["--task", "skin"]), 0);
+}
+
+#[test]
+fn a_data_sets_masks_are_passed_over_and_a_photograph_named_like_one_is_not() {
+    let work = tempdir().unwrap();
+    shapes_data_set(&work.path().join("in"), 1);
+    let close_up = Mask::from_fn(Size::square(60), |x, y| (x * y % 200) as u8);
+    write(work.path().join("in/images/3_lesion.png"), limn_formats::encode_mask(&close_up, 255));
+    let said = succeed(work.path(), &["segment", "in", "--out", "out"]);
+    assert!(said.contains("Passed over 15 masks") && said.contains("Wrote 16 masks"), "{said}");
+}
+
+#[test]
+fn only_the_given_scan_area_is_outlined() {
+    let work = tempdir().unwrap();
+    write(work.path().join("x.png"), shapes(0).0);
+    let given = ["segment", "x.png", "--out", "out", "--task", "skin", "--scan-area", "2,0,40,34"];
+    succeed(work.path(), &[&given[..], &["--click", "16,14,+", "--click", "70,60,-"]].concat());
+    let mask = read_mask(work.path().join("out/x_mask.png"));
+    let inside = mask.cropped(limn_imaging::Rect::spanning(2..42, 0..34).unwrap());
+    assert!(mask.get(16, 14) == 1 && inside.area() == mask.area());
+    assert_fails(work.path(), &[&given[..], &["--click", "70,60,+"]].concat(), "outside the scan area");
+}
+
+#[test]
+fn an_exported_data_set_trains_as_it_is() {
+    let work = tempdir().unwrap();
+    shapes_data_set(&work.path().join("in"), 1);
+    succeed(work.path(), &["segment", "in", "--task", "skin", "--out", "out", "--export", "data-set"]);
+    assert_eq!(rows(work.path().join("out/data-set/index.csv")).len(), 15);
+    succeed(
+        work.path(),
+        &["train", "out/data-set", "--task", "skin", "--steps", "1", "--batch", "4", "--out", "mine.safetensors"],
+    );
+    assert!(work.path().join("mine.safetensors").exists());
 }

@@ -1,16 +1,8 @@
 //! Masks that others wrote.
 
 use image::{ImageFormat, Rgb, RgbImage};
-use limn_formats::masks::{Imported, MaskError, MaskFile, Target, import};
-use limn_imaging::{Layout, Mask, Size};
 
 use crate::*;
-
-pub fn lay(files: &[(&str, &[u8])], name: &str, layout: &Layout, origin: &Origin) -> Result<Imported, MaskError> {
-    let read = |(name, bytes): &(&str, &[u8])| MaskFile::read(name, &mut Cursor::new(bytes)).unwrap();
-    let files: Vec<MaskFile> = files.iter().map(read).collect();
-    import(&files.iter().collect::<Vec<_>>(), Target { name, layout, origin, frame: 0 })
-}
 
 fn on_photograph(files: &[(&str, &[u8])]) -> Result<Imported, MaskError> {
     lay(files, "x.jpg", &Layout::still(Size::new(32, 16)), &Origin::default())
@@ -94,4 +86,38 @@ fn public_segmentations_land_on_the_slices_that_they_name() {
         let other = Stack::open(vec![load(folder.join("dicom/ct_jpeg_lossless_p14.dcm"))]).unwrap();
         assert_eq!(lay(&[(name, &file)], "ct", other.layout(), other.origin()), Err(MaskError::OtherImages));
     }
+}
+
+#[test]
+fn a_volumes_mask_lands_alike_whatever_the_order_and_direction_of_its_axes() {
+    let Some(folder) = written("volumes") else { return };
+    let (labels, masks) = (load(folder.join("labels.raw")).into_inner(), files_in(&folder.join("masks")));
+    assert_eq!(masks.len(), 55);
+    for stack in ["image.nii.gz", "series"].map(|name| stack_at(folder.join(name))) {
+        let onto = |path: &Path| lay(&[("mask", load(path).get_ref())], "case", stack.layout(), stack.origin());
+        for path in &masks {
+            let imported = onto(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            let found: Vec<u8> = imported.combined(|_| true).iter().flat_map(Mask::to_labels).collect();
+            assert!(found == labels && !imported.overlap, "{}", path.display());
+        }
+        let segment = onto(&folder.join("masks/BINARY.dcm")).unwrap().segments.remove(0);
+        assert_eq!((segment.name.as_deref(), segment.colour), (Some("Läsion"), Some([255, 0, 0])));
+        assert_eq!(onto(&folder.join("coarser.nii")), Err(MaskError::OtherGrid));
+        assert_eq!(onto(&folder.join("thicker.nii")), Err(MaskError::OtherGrid));
+    }
+}
+
+#[test]
+fn ultrasound_masks_land_by_reference_and_by_name() {
+    let Some(folder) = written("volumes") else { return };
+    let labels = load(folder.join("labels.raw")).into_inner();
+    let onto = |image: &str, mask: &str| {
+        let stack = stack_at(folder.join(image));
+        let imported = lay(&[(mask, load(folder.join(mask)).get_ref())], image, stack.layout(), stack.origin())?;
+        Ok(imported.combined(|_| true).iter().flat_map(Mask::to_labels).collect::<Vec<_>>())
+    };
+    assert_eq!(onto("still.dcm", "still-seg.dcm").unwrap(), labels[labels.len() / 5..][..labels.len() / 5]);
+    assert_eq!(onto("loop.dcm", "loop.json").unwrap(), labels);
+    assert_eq!(onto("loop.dcm", "still-seg.dcm"), Err(MaskError::OtherImages));
+    assert_eq!(onto("still.dcm", "masks/identity.nii"), Err(MaskError::Frames { mask: 5, image: 1 }));
 }

@@ -1,9 +1,8 @@
-use std::io::Cursor;
-
 use image::codecs::jpeg::JpegEncoder;
 use image::{ImageEncoder, ImageFormat, Rgb, RgbImage};
-use limn_formats::{DecodeError, decode_image, decode_mask, encode_mask};
-use limn_imaging::{Mask, Size};
+use limn_formats::{decode_image, decode_mask, encode_mask};
+
+use crate::*;
 
 fn noisy_picture() -> RgbImage {
     RgbImage::from_fn(96, 64, |x, y| Rgb([(x * y * 7) as u8, (x * 31 + y * y) as u8, ((x * x) ^ y) as u8]))
@@ -28,6 +27,14 @@ fn each_exif_orientation_puts_the_first_pixel_in_its_corner() {
         let image = decode_image(&bytes).unwrap();
         assert_eq!(image.size(), if orientation < 5 { Size::new(48, 16) } else { Size::new(16, 48) });
         assert!(image.pixels()[y * image.size().width as usize + x][0] > 200, "orientation {orientation}");
+
+        let stack = open(bytes).unwrap();
+        let case = case("x.jpg", &stack, &["lesion"], [Some(Mask::empty(image.size()))]);
+        let files = export(&mut [(case, stack)], &Format::ALL);
+        assert_eq!(decode_image(&files["coco/x.png"]).unwrap(), image);
+        assert_eq!(decode_mask(&files["x_mask.png"]).unwrap().size(), image.size());
+        let coco: serde_json::Value = serde_json::from_slice(&files["coco/annotations.json"]).unwrap();
+        assert_eq!(coco["images"][0]["width"], image.size().width);
     }
 }
 
@@ -65,4 +72,13 @@ fn masks_come_back_from_png() {
         assert_eq!(decode_mask(&png).unwrap(), mask);
         assert_eq!(decode_image(&png).unwrap().pixels()[1], if labels == 1 { [255; 3] } else { [1; 3] });
     }
+}
+
+#[test]
+fn print_resolution_is_no_scale() {
+    let mut bytes = Vec::new();
+    let mut encoder = JpegEncoder::new(&mut bytes);
+    encoder.set_pixel_density(image::codecs::jpeg::PixelDensity::dpi(300));
+    encoder.encode_image(&noisy_picture()).unwrap();
+    assert_eq!(open(bytes).unwrap().layout().calibration, limn_imaging::Calibration::Unknown);
 }

@@ -1,7 +1,5 @@
 //! The public sample files, against what other readers make of them.
 
-use std::path::Path;
-
 use limn_imaging::{Calibration, Image, Kind, Plane, Rect};
 use serde_json::Value;
 
@@ -75,7 +73,7 @@ fn every_sample_looks_and_measures_as_other_readers_say() {
 #[test]
 fn loops_regions_and_pixel_shapes_are_as_the_files_state() {
     let Some(folder) = samples() else { return };
-    let layout = |name: &str| Stack::open(vec![load(folder.join("dicom").join(name))]).unwrap().layout().clone();
+    let layout = |name: &str| stack_at(folder.join("dicom").join(name)).layout().clone();
     let cine = layout("us_cine_ybr422_jpeg_30frames.dcm");
     assert_eq!((cine.kind, cine.scan_area), (Kind::Loop { frame_milliseconds: 33.333 }, None));
     assert_eq!(layout("us_palette_regions.dcm").scan_area, Rect::spanning(120..800, 60..519));

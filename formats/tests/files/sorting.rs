@@ -1,7 +1,4 @@
-use std::path::Path;
-
 use limn_formats::sorting::{Named, OpenCase, Sorted, sort};
-use limn_imaging::{Mask, Size};
 
 use crate::*;
 
@@ -91,4 +88,22 @@ fn slices_form_a_volume_that_its_segmentations_find_open_or_not() {
     let mut open = [OpenCase { name: "ct".into(), files: [1, 2, 3].map(|number| slice(number).reader).into() }];
     assert_eq!(summary(&mut open, others()), ["study/us/1:", "study/us/2:", "open ct: liver"]);
     assert_eq!(summary(&mut [], others()), ["study/us/1:", "study/us/2:", "? liver"]);
+}
+
+#[test]
+fn a_nifti_mask_is_found_by_its_name_or_its_grid_and_a_second_scan_is_not_one() {
+    let Some(folder) = written("volumes") else { return };
+    let sorted = |files: &[(&str, &str)]| {
+        summary(&mut [], files.iter().map(|(name, path)| sample(&folder, name, path)).collect())
+    };
+    let (image, mask) = ("image.nii.gz", "masks/turned-29.nii");
+    assert_eq!(
+        sorted(&[("imagesTr/a_0000.nii.gz", image), ("imagesTr/b_0000.nii.gz", image), ("labelsTr/b.nii", mask)]),
+        ["imagesTr/a_0000.nii.gz:", "imagesTr/b_0000.nii.gz: labelsTr/b.nii"]
+    );
+    assert_eq!(sorted(&[("drawn.nii", mask), ("t1.nii.gz", image)]), ["t1.nii.gz: drawn.nii"]);
+    assert_eq!(sorted(&[("t1.nii.gz", image), ("t2.nii", "second-contrast.nii")]), ["t1.nii.gz:", "t2.nii:"]);
+    assert_eq!(sorted(&[("phantom.nii", mask)]), ["phantom.nii:"]);
+    let mut open = [OpenCase { name: "ct".into(), files: files_in(&folder.join("series")).iter().map(load).collect() }];
+    assert_eq!(summary(&mut open, vec![sample(&folder, "drawn.nii", mask)]), ["open ct: drawn.nii"]);
 }
