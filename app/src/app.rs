@@ -204,6 +204,16 @@ impl App {
 
     /// The only way to an editor that can be changed, so that saving and the model's answers always follow.
     pub fn edit_case<T>(self, case: Case, change: impl FnOnce(&mut Editor) -> T) -> Option<T> {
+        let before = case.peek(Editor::revision);
+        let result = self.edit_and_save_later(case, change);
+        if case.peek(Editor::revision) != before {
+            self.save_soon(case);
+        }
+        result
+    }
+
+    /// As [`App::edit_case`], for a run of changes whose maker calls [`App::save_soon`] now and then.
+    pub fn edit_and_save_later<T>(self, case: Case, change: impl FnOnce(&mut Editor) -> T) -> Option<T> {
         let mut guard = case.editor.write();
         let editor = guard.as_mut()?;
         let before = editor.revision();
@@ -214,8 +224,7 @@ impl App {
         }
         drop(guard);
         if changed {
-            case.work.update_value(|work| (work.unrecorded, work.unexported) = (true, true));
-            self.save_soon(case);
+            case.work.update_value(|work| (work.unrecorded, work.unsaved, work.unexported) = (true, true, true));
         }
         if waiting {
             spawn_local(self.answer_strokes(case));

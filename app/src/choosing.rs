@@ -11,8 +11,11 @@ use crate::outlining::Intent;
 impl App {
     /// Fetches the model before any image needs it. A failure is left for the first image to meet and report.
     pub async fn preload(self) {
-        if let Ok(Some(entry)) = self.entry(None).await {
-            drop(self.engines().load(&entry.file).await);
+        if let Ok(Some(entry)) = self.entry(None).await
+            && self.engines().load(&entry.file).await.is_ok()
+            && self.cases.read_untracked().is_empty()
+        {
+            drop(self.engines().warm_up(&entry.file).await);
         }
     }
 

@@ -10,6 +10,7 @@ use web_sys::Blob;
 
 use crate::app::App;
 use crate::case::Case;
+use crate::worker::Worker;
 
 impl App {
     /// The mask on screen, as a PNG.
@@ -49,7 +50,8 @@ impl App {
         let holds_masks = !matches!(format, Format::Overlay | Format::Measurements | Format::Lesions | Format::Report);
         self.exporting.set(true);
         self.deliver(if holds_masks { cases } else { Vec::new() }, async move {
-            let exported = self.files().ask_with(&request, &files).await;
+            // On a worker of its own, a long export holds up no frame, and leaves no memory behind.
+            let exported = Worker::new("files").ask_with(&request, &files).await;
             self.exporting.set(false);
             exported
         });

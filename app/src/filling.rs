@@ -20,6 +20,14 @@ pub struct Progress {
     pub total: usize,
 }
 
+impl Progress {
+    /// Whatever costs time for every frame is done only when this changes, or a run would take time by the square of
+    /// its length.
+    pub fn stage(self) -> usize {
+        self.done * 20 / self.total
+    }
+}
+
 impl App {
     pub async fn outline_all(self) {
         let Some((case, asked)) = untrack(|| self.shown().zip(self.read(Editor::ask))) else { return };
@@ -42,7 +50,9 @@ impl App {
             let is_current =
                 |editor: &Editor| self.is_filling(run) && editor.document().at(shot.slice).scan_area() == asked.area;
             if case.peek(is_current) == Some(true) {
-                self.edit_case(case, |editor| editor.fill_with_suggestion(shot.slice, answer.value, &entry.name, run));
+                self.edit_and_save_later(case, |editor| {
+                    editor.fill_with_suggestion(shot.slice, answer.value, &entry.name, run)
+                });
             }
             Ok(())
         })
@@ -68,7 +78,9 @@ impl App {
             match &mut tracker {
                 None => tracker = Tracker::new(&mask, &picture),
                 Some(tracker) if self.is_filling(run) => {
-                    self.edit_case(case, |editor| editor.fill_with_carried(shot.slice, &tracker.follow(&picture), run));
+                    self.edit_and_save_later(case, |editor| {
+                        editor.fill_with_carried(shot.slice, &tracker.follow(&picture), run)
+                    });
                 }
                 Some(_) => {}
             }
@@ -82,6 +94,12 @@ impl App {
         if filled == Some(0) {
             self.notify("To interpolate, outline this label on two frames that have others between them.".into());
         }
+    }
+
+    /// Changes with the masks of the case on screen, and while they are being filled in, with each stage of that.
+    pub fn version(self) -> Option<(Case, Option<usize>, u64)> {
+        let stage = self.filling.get().map(Progress::stage);
+        Some((self.shown()?, stage, if stage.is_some() { 0 } else { self.read(Editor::revision)? }))
     }
 
     fn is_filling(self, run: u64) -> bool {
@@ -98,7 +116,10 @@ impl App {
     ) {
         let (run, total, window) = (browser::now().to_bits(), slices.len(), case.window.get_untracked());
         for (done, slice) in slices.into_iter().enumerate() {
-            self.filling.set(Some(Progress { run, doing, done, total }));
+            let progress = Progress { run, doing, done, total };
+            if self.filling.write().replace(progress).is_some_and(|before| before.stage() != progress.stage()) {
+                self.save_soon(case);
+            }
             // The user's clicks come first, and an answer is dropped if the document moves on meanwhile.
             while untrack(|| self.is_busy()) && self.is_filling(run) {
                 TimeoutFuture::new(30).await;
@@ -108,9 +129,10 @@ impl App {
                 break;
             }
             if !self.is_filling(run) {
-                return;
+                break;
             }
         }
+        self.save_soon(case);
         self.filling.maybe_update(|progress| progress.take_if(|progress| progress.run == run).is_some());
     }
 }

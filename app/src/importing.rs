@@ -90,6 +90,7 @@ impl App {
         if let (None, Some(about)) = (self.edit_case(case, |editor| editor.import(frames.clone(), &labels)), about) {
             let document = case.record.read_untracked().document(&about)?;
             case.record.write().hold(&document.with_reference(frames, &labels));
+            self.note_thumbnail(case, about.thumbnail);
             self.save_soon(case);
         }
         Ok(true)

@@ -93,6 +93,9 @@ impl App {
         lane: Option<&Lane>,
     ) -> Result<Activity, String> {
         let replaces = intent == Intent::Asked || !status.is_work();
+        if intent == Intent::Survey && !replaces && case.record.read_untracked().thumbnail.is_some() {
+            return Ok(Activity::Idle);
+        }
         let superseded = || case.work.read_value().ticket != ticket;
         let entry = self.entry(Some(case)).await?;
         let loaded = match &entry {

@@ -1,5 +1,7 @@
 //! Shapes between two key frames, by blending their signed distances about a moving centre (Raya and Udupa, 1990).
 
+use std::ops::Range;
+
 use limn_imaging::region::{Region, centres_between};
 use limn_imaging::{ImagePoint, Size, depth_inside};
 
@@ -38,11 +40,17 @@ impl Morph {
         let centre = ImagePoint::new(blend(first.centre.x, last.centre.x), blend(first.centre.y, last.centre.y));
         let mut region = Region::empty(self.size);
         for y in centres_between(centre.y - self.radius, centre.y + self.radius, self.size.height) {
-            for x in centres_between(centre.x - self.radius, centre.x + self.radius, self.size.width) {
+            let Range { start: mut x, end } =
+                centres_between(centre.x - self.radius, centre.x + self.radius, self.size.width);
+            while x < end {
                 let (across, down) = (x as f32 + 0.5 - centre.x, y as f32 + 0.5 - centre.y);
-                if blend(first.depth(across, down), last.depth(across, down)) > 0.0 {
-                    region.insert(y, x..x + 1);
+                let depth = blend(first.depth(across, down), last.depth(across, down));
+                // Distances change by no more than a cell for each cell, so the border cannot be nearer than this.
+                let next = (x + ((depth.abs() * first.cell) as u32).max(1)).min(end);
+                if depth > 0.0 {
+                    region.insert(y, x..next);
                 }
+                x = next;
             }
         }
         region

@@ -40,7 +40,7 @@ export async function playCines(browser, scratch) {
       await page.waitForTimeout(2000);
       await limn.button("Play").click();
       await page.evaluate(() => (window.drawn.length = 0));
-      await page.waitForTimeout(20_000);
+      await page.waitForTimeout(10_000);
       const drawn = await page.evaluate(() => window.drawn);
       return {
         "Carrying a mask through all, s": carrying,

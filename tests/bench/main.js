@@ -7,6 +7,7 @@ import { launchOptions } from "../support/browser.js";
 import { playCines } from "./cine.js";
 import { editPhotographs } from "./editing.js";
 import { compareEngines, compareWebGpu } from "./engines.js";
+import { timeFeatures } from "./features.js";
 import { compareNatively } from "./native.js";
 import { outlineOnCores, outlineThousand } from "./worklist.js";
 
@@ -18,6 +19,7 @@ const parts = {
   worklist: outlineThousand,
   cores: outlineOnCores,
   cine: playCines,
+  features: timeFeatures,
 };
 const scratch = mkdtempSync(join(tmpdir(), "limn-bench-"));
 const browser = await chromium.launch(launchOptions({ webgpu: true }));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use limn_imaging::{ImagePoint, Logits, Prompt, Side, Stroke, Suggestion};
+use limn_imaging::{ImagePoint, Logits, Prompt, Side, Size, Stroke, Suggestion};
 use limn_protocol::engine::{Loaded, Request, Subject, Timed};
 use serde::de::DeserializeOwned;
 
@@ -21,6 +21,12 @@ pub struct Timing {
 }
 
 impl Engines {
+    /// A browser optimises a module's code only once it has run, which makes the first mask several times slower.
+    pub async fn warm_up(self: &Rc<Self>, file: &str) -> Result<(), String> {
+        let subject = probe(file, &self.load(file).await?);
+        self.cpu.ask::<Timed<Suggestion>>(&Request::Analyse { subject, keep: false }).await.map(drop)
+    }
+
     /// Each engine's name with its timing, or with why there is none.
     pub async fn benchmark(self: &Rc<Self>, file: &str) -> Result<Vec<(String, Result<Timing, String>)>, String> {
         let Model { loaded, load, trial } = self.model(file).await?;
@@ -38,14 +44,20 @@ impl Engines {
     }
 }
 
+fn centre(size: Size) -> ImagePoint {
+    ImagePoint::centre_of(size.width / 2, size.height / 2)
+}
+
+fn probe(file: &str, loaded: &Loaded) -> Subject {
+    let image = trial::spot(loaded.input_size, centre(loaded.input_size), [60; 3], [180; 3]);
+    Subject { file: file.into(), image, task: loaded.tasks.first().cloned() }
+}
+
 async fn time(engine: &Worker, file: &str, loaded: &Loaded) -> Result<Timing, String> {
-    let size = loaded.input_size;
-    let centre = ImagePoint::centre_of(size.width / 2, size.height / 2);
-    let image = trial::spot(size, centre, [60; 3], [180; 3]);
-    let subject = Subject { file: file.into(), image, task: loaded.tasks.first().cloned() };
+    let (subject, size) = (probe(file, loaded), loaded.input_size);
     let (outline, found) =
         median::<Suggestion>(engine, &Request::Analyse { subject: subject.clone(), keep: false }).await?;
-    let prompt = Prompt { size, strokes: vec![Stroke::click(Side::Include, centre)] };
+    let prompt = Prompt { size, strokes: vec![Stroke::click(Side::Include, centre(size))] };
     let click = Request::Refine { subject, prompt, previous: found.logits };
     let click = if loaded.takes_clicks { Some(median::<Logits>(engine, &click).await?.0) } else { None };
     Ok(Timing { outline, click })

@@ -13,7 +13,7 @@ use crate::outlining::Intent;
 pub fn comparison(app: App) -> AnyView {
     let state = app.watch(move |editor| {
         let document = editor.document();
-        document.reference().map(|_| (app.current.get(), editor.revision()))
+        document.reference().map(|_| app.version())
     });
     let slice = app.watch(|editor| editor.document().slice());
     let overlap = move |count: fn(&Editor, &[limn_imaging::Mask]) -> Option<Overlap>| {

@@ -36,7 +36,7 @@ impl Measured {
             let task = editor.document().source().map(|source| source.task.clone()).or(chosen);
             Extras::for_task(&task.unwrap_or_default())
         });
-        let version = app.watch(move |editor| (app.current.get(), editor.revision(), editor.label().value));
+        let version = app.watch(move |editor| (app.version(), editor.label().value));
         let counted = Memo::new(move |before: Option<&(Label, Vec<(Mask, usize)>)>| {
             let label = version.get().map_or(0, |(.., label)| label);
             let known = before.filter(|(other, _)| *other == label).map_or(&[][..], |(_, counts)| counts);

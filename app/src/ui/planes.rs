@@ -41,7 +41,7 @@ fn plane(app: App, plane: Plane) -> AnyView {
         view.resize(surface.width, surface.height);
         (surface.width > 0.0).then_some(view)
     });
-    let revision = app.watch(Editor::revision);
+    let revision = Memo::new(move |_| app.version());
     Effect::new(move |_: Option<Option<()>>| {
         let (view, surface, tint, slice, _) =
             (view.get()?, surface.get(), app.look.read().tint, slice.get()?, revision.get());

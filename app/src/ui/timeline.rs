@@ -49,7 +49,7 @@ fn strip(app: App, measured: Measured) -> AnyView {
 
 /// Areas are counted on the stored frames, so there is no curve across them.
 fn plot(app: App, measured: Measured, count: Memo<u32>) -> AnyView {
-    let state = app.watch(move |editor| (app.current.get(), editor.revision(), editor.document().slice().normal()));
+    let state = app.watch(move |editor| (app.version(), editor.document().slice().normal()));
     let keys = move || {
         let keys = state.get().and_then(|_| untrack(|| app.read(Editor::key_frames))).unwrap_or_default();
         keys.into_iter().map(|key| format!("M{} 1v0.2", key.index())).collect::<String>()
