@@ -35,6 +35,8 @@ pub enum DecodeError {
     FileTooLarge(u64),
     #[error("at {:.1} GB unpacked, it is over the limit of {} GB", gigabytes(*.0), gigabytes(MAX_HELD_BYTES))]
     TooMuchToHold(u64),
+    #[error("there is not enough memory left for its {:.1} GB", gigabytes(*.0))]
+    OutOfMemory(u64),
     #[error("it has no frame {}", u64::from(*.0) + 1)]
     NoSuchFrame(u32),
     #[error("it could not be read ({0})")]

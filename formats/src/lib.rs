@@ -28,4 +28,4 @@ pub use limits::{MAX_FILE_BYTES, MAX_FRAMES, MAX_PIXELS};
 pub use names::{frame_stem, mask_file_name, without_extension};
 pub use photo::decode_image;
 pub use png::{decode_mask, encode_image, encode_mask};
-pub use stack::{Origin, Stack};
+pub use stack::{Origin, Stack, describe};

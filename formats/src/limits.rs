@@ -25,3 +25,13 @@ pub fn check_frames(frames: u64) -> Result<u32, DecodeError> {
 pub fn check_held(bytes: u64) -> Result<(), DecodeError> {
     if bytes <= MAX_HELD_BYTES { Ok(()) } else { Err(DecodeError::TooMuchToHold(bytes)) }
 }
+
+/// Checks that there is memory for what is about to be held frame by frame. It also grows a wasm module's memory in one
+/// step, where hundreds of small ones would take many times longer than the reading.
+pub fn make_room(bytes: u64) -> Result<(), DecodeError> {
+    check_held(bytes)?;
+    let mut room: Vec<u8> = Vec::new();
+    room.try_reserve_exact(bytes as usize).map_err(|_| DecodeError::OutOfMemory(bytes))?;
+    drop(std::hint::black_box(room));
+    Ok(())
+}

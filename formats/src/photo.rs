@@ -1,5 +1,6 @@
 use std::io::{BufRead, BufReader, Cursor, Seek};
 
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use limn_imaging::{Image, Size};
 
@@ -36,6 +37,21 @@ pub fn read(file: &mut dyn ReadSeek) -> Result<Image, DecodeError> {
         start(&mut BufReader::new(&mut *file), kind, format)?;
     }
     decode_image(&source::whole(file)?)
+}
+
+/// The size that [`read`] gives, from the header.
+pub fn upright_size(file: &mut dyn ReadSeek) -> Result<Size, DecodeError> {
+    let (kind, format) = kind_of(&source::head(file)?)?;
+    source::checked_length(file)?;
+    let mut buffered = BufReader::with_capacity(256 << 10, file);
+    let mut decoder = start(&mut buffered, kind, format)?;
+    let (width, height) = decoder.dimensions();
+    Ok(match decoder.orientation().map_err(|error| explain(error, format))? {
+        Orientation::Rotate90 | Orientation::Rotate270 | Orientation::Rotate90FlipH | Orientation::Rotate270FlipH => {
+            Size::new(height, width)
+        }
+        _ => Size::new(width, height),
+    })
 }
 
 /// The picture and its ICC profile.

@@ -87,27 +87,28 @@ impl Grey {
         if self.inverted { !shade } else { shade }
     }
 
-    /// Calls `visit` with each value, row by row.
-    pub fn for_each(&self, mut visit: impl FnMut(f64)) {
-        with_values!(&self.stored, values => {
-            values.iter().for_each(|&value| visit(Into::<f64>::into(value) * self.slope + self.intercept));
-        });
+    /// What its lowest and its highest finite stored value mean. `None` if there is no such value.
+    fn ends(&self) -> Option<[f64; 2]> {
+        let ends = match &self.stored {
+            Stored::Bytes(values) => extremes(values.iter().copied()),
+            Stored::Unsigned(values) => extremes(values.iter().copied()),
+            Stored::Signed(values) => extremes(values.iter().copied()),
+            Stored::Real(values) => extremes(values.iter().copied().filter(|value| value.is_finite())),
+        };
+        Some(ends?.map(|end| end * self.slope + self.intercept))
     }
+}
+
+/// Compares in the stored type, many values at a time.
+fn extremes<T: Copy + PartialOrd + Into<f64>>(mut values: impl Iterator<Item = T>) -> Option<[f64; 2]> {
+    let widen =
+        |[low, high]: [T; 2], value| [if value < low { value } else { low }, if value > high { value } else { high }];
+    let first = values.next()?;
+    Some(values.fold([first; 2], widen).map(Into::into))
 }
 
 /// From the lowest value of some frames to their highest.
 pub fn full_window<'a>(frames: impl IntoIterator<Item = &'a Grey>) -> Window {
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-    for frame in frames {
-        frame.for_each(|value| {
-            if value < low && value.is_finite() {
-                low = value;
-            }
-            if value > high && value.is_finite() {
-                high = value;
-            }
-        });
-    }
-    let low = if low.is_finite() { low } else { 0.0 };
+    let [low, high] = extremes(frames.into_iter().filter_map(Grey::ends).flatten()).unwrap_or_default();
     Window { low, high: if high > low { high } else { low + 1.0 } }
 }

@@ -7,7 +7,7 @@ use limn_imaging::{Image, Layout, Slice, Window};
 
 use crate::dicom::series::{self, Member};
 use crate::identify::{Format, identify};
-use crate::limits::{check_frames, check_held};
+use crate::limits::{check_frames, check_held, make_room};
 use crate::pixels::{PLAIN, Pixels, full_window};
 use crate::placement::Placement;
 use crate::source::{self, ReadSeek};
@@ -46,6 +46,25 @@ impl Origin {
     }
 }
 
+/// What [`Stack::open`] would give for a mask to be laid onto or exported by, without reading a photograph's pixels or a
+/// NIfTI file's voxels. Only those tell such a file's window and whether it is in Hounsfield units, so it has neither.
+pub fn describe<R: Read + Seek>(mut files: Vec<R>) -> Result<(Layout, Origin), DecodeError> {
+    if let [file] = &mut files[..] {
+        match identify(&source::head(file)?)? {
+            Format::Photo(..) => return Ok((Layout::still(photo::upright_size(file)?), Origin::default())),
+            Format::Nifti => return Ok(describe_nifti(&nifti::Reader::new(file)?)),
+            Format::Dicom => {}
+        }
+    }
+    Stack::open(files).map(|stack| (stack.layout, stack.origin))
+}
+
+fn describe_nifti(nifti::Reader { header, .. }: &nifti::Reader) -> (Layout, Origin) {
+    let placement = header.geometry.placement(header.frames).map(Arc::new);
+    let origin = Origin { placement, nifti: Some(header.geometry.clone()), ..Origin::default() };
+    (header.geometry.layout(header.size, header.frames), origin)
+}
+
 impl<R: Read + Seek> Stack<R> {
     /// One file of any kind, told by its content, or the slices of one DICOM series in any order.
     pub fn open(files: Vec<R>) -> Result<Self, DecodeError> {
@@ -73,14 +92,13 @@ impl<R: Read + Seek> Stack<R> {
 
     fn nifti(file: &mut dyn ReadSeek) -> Result<Self, DecodeError> {
         let mut reader = nifti::Reader::new(file)?;
+        make_room(reader.header.held_bytes)?;
         let frames: Vec<Pixels> = std::iter::from_fn(|| reader.next_frame().transpose()).collect::<Result<_, _>>()?;
-        let header = reader.header;
         let window = frames[0].grey().map(|_| full_window(frames.iter().filter_map(Pixels::grey)));
         // NIfTI names no modality, but only CT has air at about -1000 beside tissue above 0.
         let hounsfield = window.is_some_and(|window| (-3100.0..-900.0).contains(&window.low) && window.high > 100.0);
-        let layout = Layout { window, hounsfield, ..header.geometry.layout(header.size, header.frames) };
-        let placement = header.geometry.placement(header.frames).map(Arc::new);
-        Ok(Self::whole(layout, Origin { placement, nifti: Some(header.geometry), ..Origin::default() }, frames))
+        let (layout, origin) = describe_nifti(&reader);
+        Ok(Self::whole(Layout { window, hounsfield, ..layout }, origin, frames))
     }
 
     fn series(files: Vec<R>) -> Result<Self, DecodeError> {
@@ -134,13 +152,16 @@ impl<R: Read + Seek> Stack<R> {
         if slice.is_frame() {
             return self.frame(slice.index(), window);
         }
+        if slice.normal() == 2 && slice.index() >= self.layout.frames {
+            return Err(DecodeError::NoSuchFrame(slice.index()));
+        }
         let crossed = if slice.normal() == 2 { slice.index()..slice.index() + 1 } else { 0..self.layout.frames };
         let frame_bytes = self.files.first().map_or(0, |(_, frames)| frames.frame_bytes());
         check_held(frame_bytes * u64::from(self.layout.frames))?;
-        for index in crossed {
-            if self.held.get(index as usize).ok_or(DecodeError::NoSuchFrame(index))?.is_none() {
-                self.held[index as usize] = Some(self.decode(index)?);
-            }
+        let missing: Vec<u32> = crossed.filter(|&index| self.held[index as usize].is_none()).collect();
+        make_room(frame_bytes * missing.len() as u64)?;
+        for index in missing {
+            self.held[index as usize] = Some(self.decode(index)?);
         }
         let (window, width) = (self.window(window), self.layout.size.width as usize);
         Ok(Image::from_fn(slice.size(), |x, y| {

@@ -86,11 +86,12 @@ impl Export {
             return Err(ExportError::Mismatch);
         }
         let mut entry = Entry::default();
-        let is_measured =
-            [Format::Measurements, Format::Lesions, Format::Report].iter().any(|format| self.wants(*format));
-        let figures = is_measured.then(|| Figures::of(case));
-        if let Some(figures) = &figures {
-            (entry.masks, entry.lesions) = (tables::mask_rows(case, figures), tables::lesion_rows(case, figures));
+        let figures = Figures::of(case);
+        if self.wants(Format::Measurements) {
+            entry.masks = tables::mask_rows(case, &figures);
+        }
+        if self.wants(Format::Lesions) {
+            entry.lesions = tables::lesion_rows(case, &figures);
         }
         let Some(key_frame) = case.key_frame() else {
             entry.remarks.push("it has not been outlined".into());
@@ -106,8 +107,8 @@ impl Export {
         for (frame, outline) in case.outlines() {
             let for_overlay = self.wants(Format::Overlay) && (frame == key_frame || !outline.mask.is_empty());
             let for_training = is_for_training && outline.is_judgement();
-            let for_report = figures.as_ref().filter(|_| self.wants(Format::Report) && frame == key_frame);
-            if !for_overlay && !for_training && for_report.is_none() {
+            let for_report = self.wants(Format::Report) && frame == key_frame;
+            if !for_overlay && !for_training && !for_report {
                 continue;
             }
             let image = frames(frame).await.map_err(|cause| ExportError::Frame { frame, cause: cause.to_string() })?;
@@ -118,8 +119,8 @@ impl Export {
                 let picture = overlay::draw(case, frame, &image, &outline.mask);
                 sink.add(&format!("{}_overlay.png", case.frame_stem(frame)), &encode_image(&picture))?;
             }
-            if let Some(figures) = for_report {
-                let page = report::page(case, figures, frame, &image, self.stamp);
+            if for_report {
+                let page = report::page(case, &figures, frame, &image, self.stamp);
                 sink.add(&format!("{}_report.html", case.stem()), page.as_bytes())?;
             }
             if for_training {

@@ -107,7 +107,7 @@ pub fn mask_rows(case: &Case, figures: &Figures) -> Vec<Row> {
             accepted: case.is_accepted(),
             ..outline.clone()
         })?;
-        let voxels = figures.voxels(None);
+        let voxels: usize = case.labels.iter().map(|label| figures.voxels(label)).sum();
         let row = mask_row(case, figures, frame, &whole).count("voxels", voxels);
         Some(row.number("volume_mm3", figures.voxel.map(|voxel| voxel * voxels as f64), 3))
     };
@@ -115,7 +115,7 @@ pub fn mask_rows(case: &Case, figures: &Figures) -> Vec<Row> {
 }
 
 fn mask_row(case: &Case, figures: &Figures, frame: u32, outline: &Outline) -> Row {
-    let (lesions, scale) = (&figures.frames[frame as usize], figures.scale(case, frame));
+    let (lesions, scale) = (figures.lesions(frame), figures.scale(frame));
     let is_scaled = scale.source.is_ok() && lesions.iter().all(|(_, lesion)| lesion.scale.source.is_ok());
     let rulers = case.rulers.iter().filter(|ruler| case.layout.is_volume() || ruler.slice.index() == frame);
     let rulers =
@@ -138,8 +138,7 @@ fn mask_row(case: &Case, figures: &Figures, frame: u32, outline: &Outline) -> Ro
 }
 
 pub fn lesion_rows(case: &Case, figures: &Figures) -> Vec<Row> {
-    let volume = |label: usize| figures.voxel.map(|voxel| voxel * figures.voxels(Some(label)) as f64);
-    let volumes: Vec<Option<f64>> = (0..case.labels.len()).map(volume).collect();
+    let volume = |label: usize| figures.voxel.map(|voxel| voxel * figures.voxels(&case.labels[label]) as f64);
     let row = |frame: u32, number: usize, measured @ (label, lesion): &(usize, Lesion)| {
         Row::default()
             .text("file", &case.name)
@@ -148,10 +147,10 @@ pub fn lesion_rows(case: &Case, figures: &Figures) -> Vec<Row> {
             .count("area_px", lesion.pixels)
             .number("area_mm2", lesion.scale.source.is_ok().then_some(lesion.area), 3)
             .lesion(case, measured, figures.extras)
-            .number("label_volume_mm3", volumes[*label], 3)
+            .number("label_volume_mm3", volume(*label), 3)
             .scale(lesion.scale)
     };
-    let frames = (0..).zip(&figures.frames);
+    let frames = case.outlines().map(|(frame, _)| (frame, figures.lesions(frame)));
     frames
         .flat_map(|(frame, lesions)| (1..).zip(lesions).map(move |(number, lesion)| row(frame, number, lesion)))
         .collect()

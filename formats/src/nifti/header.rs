@@ -51,6 +51,8 @@ pub struct Header {
     /// Whether more volumes follow the first.
     pub has_more: bool,
     pub voxel: Voxel,
+    /// What the first volume takes in memory.
+    pub held_bytes: u64,
     pub big_endian: bool,
     pub slope: f64,
     pub intercept: f64,
@@ -119,7 +121,9 @@ impl Header {
         check_size(size)?;
         let frames = check_frames(side(2).unsigned_abs())?;
         let voxel = Voxel::of(fields.integers::<1>([(70, 2), (12, 2)])[0])?;
-        check_held(size.area() as u64 * u64::from(frames) * voxel.bytes().min(4) as u64)?;
+        // Wider numbers are narrowed as they are read.
+        let held_bytes = size.area() as u64 * u64::from(frames) * voxel.bytes().min(4) as u64;
+        check_held(held_bytes)?;
 
         let offset = match fields.is_second_version() {
             true => fields.integers::<1>([(168, 8); 2])[0].unsigned_abs(),
@@ -141,6 +145,6 @@ impl Header {
         };
         let (has_more, gap) = ((3..7).any(|axis| side(axis) > 1), offset.saturating_sub(length as u64));
         let gap = gap.max(EXTENDER_BYTES as u64);
-        Ok(Self { size, frames, has_more, voxel, big_endian, slope, intercept, geometry, gap })
+        Ok(Self { size, frames, has_more, voxel, held_bytes, big_endian, slope, intercept, geometry, gap })
     }
 }

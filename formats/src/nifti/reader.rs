@@ -7,7 +7,10 @@ use super::damaged;
 use super::header::{Header, Voxel};
 use crate::DecodeError;
 use crate::pixels::{Grey, Pixels, Stored};
-use crate::source::{ReadSeek, checked_length, head};
+use crate::source::{ReadSeek, checked_length, head, read_up_to};
+
+/// No deflate stream unpacks to more than this many times its length.
+const BEST_RATIO: u64 = 1032;
 
 /// A file's header, and then the frames of its first volume in order.
 pub struct Reader<'a> {
@@ -19,11 +22,15 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(file: &'a mut dyn ReadSeek) -> Result<Self, DecodeError> {
         let is_compressed = head(file)?.starts_with(b"\x1F\x8B");
-        checked_length(file)?;
+        let most = checked_length(file)? * if is_compressed { BEST_RATIO } else { 1 };
         let buffered = BufReader::with_capacity(256 << 10, file);
         let mut stream: Box<dyn Read> =
             if is_compressed { Box::new(MultiGzDecoder::new(buffered)) } else { Box::new(buffered) };
-        Ok(Self { header: Header::read(&mut stream)?, stream, next: 0 })
+        let header = Header::read(&mut stream)?;
+        if header.size.area() as u64 * u64::from(header.frames) * header.voxel.bytes() as u64 > most {
+            return Err(damaged("it is too short for the voxels that its header states"));
+        }
+        Ok(Self { header, stream, next: 0 })
     }
 
     /// `None` after the last.
@@ -41,10 +48,8 @@ impl<'a> Reader<'a> {
         }
         self.next += 1;
 
-        // The buffer grows with what is there, and not with what the header claims.
-        let (length, mut bytes) = (size.area() * voxel.bytes(), Vec::new());
-        bytes.reserve_exact(length.min(4 << 20));
-        (&mut self.stream).take(length as u64).read_to_end(&mut bytes).map_err(damaged)?;
+        let length = size.area() * voxel.bytes();
+        let mut bytes = read_up_to(&mut self.stream, length).map_err(damaged)?;
         if bytes.len() < length {
             return Err(damaged(format!("it ends in slice {} of {frames}", self.next)));
         }

@@ -38,6 +38,9 @@ fn every_sample_looks_and_measures_as_other_readers_say() {
         let layout = stack.layout().clone();
         assert_eq!(layout.extent(), ["width", "height", "frames"].map(|key| answer[key].as_u64().unwrap() as u32));
 
+        let (described, _) = limn_formats::describe(vec![load(folder.join(&name))]).unwrap();
+        assert_eq!(Layout { window: layout.window, hounsfield: layout.hounsfield, ..described }, layout, "{name}");
+
         let stated = match layout.calibration {
             Calibration::Stale { stated } => Some(stated),
             ref calibration => calibration.spacing(),

@@ -7,7 +7,7 @@ use limn_imaging::measure::{Extras, Lesion};
 use limn_imaging::{Finding, Image, Kind};
 
 use super::figures::{self, Figures};
-use super::{Case, Stamp};
+use super::{Case, LabelStyle, Stamp};
 
 pub const DISCLAIMER: &str = "For annotation and research. Not a diagnostic device.";
 /// As many as fit side by side, and as many rulers or volumes as fit on two lines.
@@ -15,7 +15,7 @@ const MOST_LESIONS: usize = 4;
 const MOST_LISTED: usize = 8;
 
 pub fn page(case: &Case, figures: &Figures, frame: u32, image: &Image, stamp: Stamp) -> String {
-    let lesions = &figures.frames[frame as usize];
+    let lesions = figures.lesions(frame);
     let shown = &lesions[..lesions.len().min(MOST_LESIONS)];
     let more = match lesions.len() - shown.len() {
         0 => String::new(),
@@ -24,7 +24,7 @@ pub fn page(case: &Case, figures: &Figures, frame: u32, image: &Image, stamp: St
     let facts = facts(case, figures, frame)
         .into_iter()
         .map(|(term, fact)| format!("<dt>{term}</dt><dd>{}</dd>", escape(&fact)));
-    let ([year, month, day, hour, minute, _], name) = (stamp.civil(), escape(&case.name));
+    let ([year, month, day, hour, minute, _], name) = (stamp.civil(), escape(split_name(case).1));
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
@@ -37,6 +37,11 @@ pub fn page(case: &Case, figures: &Figures, frame: u32, image: &Image, stamp: St
         facts = facts.collect::<String>(),
         version = env!("CARGO_PKG_VERSION"),
     )
+}
+
+/// Its folder, and its own name.
+fn split_name(case: &Case) -> (&str, &str) {
+    case.name.rsplit_once(['/', '\\']).unwrap_or(("", &case.name))
 }
 
 fn escape(text: &str) -> String {
@@ -89,8 +94,8 @@ fn facts(case: &Case, figures: &Figures, frame: u32) -> Vec<(&'static str, Strin
         0 => items.join("; "),
         more => format!("{}; and {more} more", items[..MOST_LISTED].join("; ")),
     };
-    let volume = |(place, label): (usize, &super::LabelStyle)| {
-        let voxels = Some(figures.voxels(Some(place))).filter(|&voxels| voxels > 0 && case.layout.is_volume())?;
+    let volume = |label: &LabelStyle| {
+        let voxels = case.layout.is_volume().then(|| figures.voxels(label)).filter(|&voxels| voxels > 0)?;
         let amount =
             figures.voxel.map_or(format!("{voxels} voxels"), |voxel| format!("{:.1} mm³", voxel * voxels as f64));
         Some(format!("{}: {amount}", label.name))
@@ -102,7 +107,7 @@ fn facts(case: &Case, figures: &Figures, frame: u32) -> Vec<(&'static str, Strin
         Kind::Loop { .. } => format!("{size} pixels; frame {number} of {count}, where the outline is largest"),
         Kind::Volume { .. } => format!("{size} pixels; slice {number} of {count}, where the outline is largest"),
     };
-    let scale = figures.scale(case, frame);
+    let scale = figures.scale(frame);
     let scale = match scale.source {
         Ok(source) => format!("{:.4} × {:.4} mm a pixel, from {}", scale.spacing.x, scale.spacing.y, source.describe()),
         Err(reason) => format!("None, so figures are in pixels: {reason}"),
@@ -117,10 +122,11 @@ fn facts(case: &Case, figures: &Figures, frame: u32) -> Vec<(&'static str, Strin
         (false, None) => "Imported; not edited",
     };
     let facts = [
-        ("Volume", list(case.labels.iter().enumerate().filter_map(volume).collect())),
+        ("Volume", list(case.labels.iter().filter_map(volume).collect())),
         ("Rulers", list(rulers.map(|(length, scale)| format!("{length:.1} {}", scale.unit())).collect())),
         ("Scale", scale),
         ("Image", image),
+        ("Folder", split_name(case).0.into()),
         ("Task", case.task.clone().filter(|_| finding != Some(Finding::Unsupported)).unwrap_or_default()),
         ("Model", case.model.clone().unwrap_or_default()),
         ("Outline", format!("{outline}; {}", if case.is_accepted() { "accepted" } else { "not yet accepted" })),
