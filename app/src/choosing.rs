@@ -1,6 +1,7 @@
 //! Which model and which task each case gets.
 
 use leptos::prelude::*;
+use limn_protocol::pictures::Request;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::app::App;
@@ -15,7 +16,8 @@ impl App {
             && self.engines().load(&entry.file).await.is_ok()
             && self.cases.read_untracked().is_empty()
         {
-            drop(self.engines().warm_up(&entry.file).await);
+            let (engines, photos) = (self.engines(), self.photos());
+            drop(futures::future::join(engines.warm_up(&entry.file), photos.ask::<()>(&Request::WarmUp)).await);
         }
     }
 

@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
 use js_sys::{Array, ArrayBuffer, Uint8ClampedArray};
-use limn_formats::{encode_image, encode_mask, frame_stem, mask_file_name, without_extension};
+use limn_formats::{decode_image, encode_image, encode_mask, frame_stem, mask_file_name, without_extension};
 use limn_imaging::{Image, Layout, Rect, Size, scan_area};
 use limn_protocol::files::Exported;
 use limn_protocol::pictures::{About, Decoded, Input, Request, Shot, Wanted};
@@ -75,6 +75,12 @@ pub async fn serve(
             };
             (mask_file_name(&format!("{stem}.png")), encode_mask(&mask.to_mask(), label_count))
         }
+        Request::WarmUp => {
+            let made_up =
+                Image::from_fn(Size::square(512), |x, y| [x * y, x * x, y * y].map(|shade| (shade >> 4) as u8));
+            decode_image(&jpeg(&made_up)?)?.resized(Size::square(200));
+            return Ok((success(&()), Vec::new()));
+        }
         Request::Sample(sample) => (format!("{}.png", sample.name()), encode_image(&samples::draw(sample))),
     };
     let mut output = BlobWriter::default();
@@ -121,10 +127,14 @@ async fn decode(source: &mut dyn Source, shot: Option<Shot>, wanted: Wanted) -> 
 /// Of an image that was stretched from `shape`.
 fn thumbnail(image: &Image, shape: Size) -> Result<String> {
     let shrink = |side: u32| (side * THUMBNAIL_SIDE / shape.width.max(shape.height)).max(1);
-    let (small, mut jpeg) = (image.resized(Size::new(shrink(shape.width), shrink(shape.height))), Vec::new());
-    let Size { width, height } = small.size();
-    JpegEncoder::new(&mut jpeg).encode(small.pixels().as_flattened(), width, height, ExtendedColorType::Rgb8)?;
-    Ok(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg)))
+    let small = image.resized(Size::new(shrink(shape.width), shrink(shape.height)));
+    Ok(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg(&small)?)))
+}
+
+fn jpeg(image: &Image) -> Result<Vec<u8>> {
+    let (Size { width, height }, mut bytes) = (image.size(), Vec::new());
+    JpegEncoder::new(&mut bytes).encode(image.pixels().as_flattened(), width, height, ExtendedColorType::Rgb8)?;
+    Ok(bytes)
 }
 
 async fn bitmap(image: &Image) -> Result<JsValue> {

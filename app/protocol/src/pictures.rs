@@ -12,6 +12,8 @@ pub enum Request {
     Mask { name: String, slice: Option<(Slice, Plane)>, mask: Runs, label_count: usize },
     /// Gives `Exported`, and attaches a synthetic picture.
     Sample(Sample),
+    /// Decodes a made-up photograph, since a browser optimises a module's code only once it has run. Gives `()`.
+    WarmUp,
 }
 
 /// Describes a case's attachment.
