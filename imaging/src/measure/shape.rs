@@ -7,20 +7,31 @@ use crate::region::Island;
 use crate::{ImagePoint, Spacing, least_squares};
 
 pub fn asymmetry(island: &Island, spacing: Spacing) -> f64 {
-    // Some 20,000 samples settle the share to three places.
-    let stride = (island.area() / 20_000).isqrt().max(1) as u32;
-    let rows = island.spans().iter().filter(|(y, _)| (y - island.spans()[0].0).is_multiple_of(stride));
+    // Over a row of n pixels, x varies by (n² - 1) / 12.
+    let area = island.area() as f64;
+    let moment = |value: &dyn Fn(Point, f64) -> f64| {
+        let each = island.spans().iter().map(|(y, span)| {
+            let (middle, count) =
+                (ImagePoint::new((span.start + span.end) as f32 / 2.0, *y as f32 + 0.5), span.len() as f64);
+            count * value(Point::scaled(middle, spacing), (count * count - 1.0) / 12.0 * spacing.x * spacing.x)
+        });
+        each.sum::<f64>() / area
+    };
+    let (x, y) = (moment(&|point, _| point.x), moment(&|point, _| point.y));
+    let twice_the_tilt = f64::atan2(
+        moment(&|point, _| 2.0 * (point.x - x) * (point.y - y)),
+        moment(&|point, spread| (point.x - x).powi(2) + spread - (point.y - y).powi(2)),
+    );
+
+    // A few thousand samples settle the share to two places.
+    let stride = (island.area() / 2000).isqrt().max(1) as u32;
+    let rows = island.spans().iter().filter(|(y, _)| y % stride == stride / 2);
     let samples = rows.flat_map(|(y, span)| {
         let columns = (span.start.next_multiple_of(stride)..span.end).step_by(stride as usize);
         columns.map(move |x| Point::scaled(ImagePoint::centre_of(x, *y), spacing))
     });
     let samples: Vec<Point> = samples.collect();
     let mean = |value: &dyn Fn(&Point) -> f64| samples.iter().map(value).sum::<f64>() / samples.len().max(1) as f64;
-    let (x, y) = (mean(&|point| point.x), mean(&|point| point.y));
-    let twice_the_tilt = f64::atan2(
-        mean(&|point| 2.0 * (point.x - x) * (point.y - y)),
-        mean(&|point| (point.x - x).powi(2) - (point.y - y).powi(2)),
-    );
     let (sin, cos) = twice_the_tilt.sin_cos();
     mean(&|point| {
         let (u, v) = (point.x - x, point.y - y);
