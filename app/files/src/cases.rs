@@ -25,19 +25,29 @@ impl Source for Stack<BlobReader> {
 }
 
 pub async fn open(input: &Input, file: &Blob) -> Result<Option<Box<dyn Source>>> {
-    Ok(Some(open_with_origin(input, file).await?.0))
+    Ok(Some(match Stack::open(readers(input, file)?) {
+        Err(cause) => through_the_browser(file, cause).await?,
+        Ok(stack) => Box::new(stack),
+    }))
 }
 
-pub async fn open_with_origin(input: &Input, file: &Blob) -> Result<(Box<dyn Source>, Origin)> {
-    let source: Box<dyn Source> =
-        match Stack::open(blobs::split(file, &input.parts)?.iter().map(BlobReader::new).collect()) {
-            Err(DecodeError::Clip) => Box::new(Clip::open(file).await?),
-            Err(DecodeError::Heic) => Box::new(Photograph::through_the_browser(file).await?),
-            opened => {
-                let stack = opened?;
-                let origin = stack.origin().clone();
-                return Ok((Box::new(stack), origin));
-            }
-        };
-    Ok((source, Origin::default()))
+/// From headers alone, where the file allows it.
+pub async fn describe(input: &Input, file: &Blob) -> Result<(Layout, Origin)> {
+    match limn_formats::describe(readers(input, file)?) {
+        Err(cause) => Ok((through_the_browser(file, cause).await?.layout().clone(), Origin::default())),
+        Ok(described) => Ok(described),
+    }
+}
+
+fn readers(input: &Input, file: &Blob) -> Result<Vec<BlobReader>> {
+    Ok(blobs::split(file, &input.parts)?.iter().map(BlobReader::new).collect())
+}
+
+/// For a file that `limn_formats` has declined.
+async fn through_the_browser(file: &Blob, cause: DecodeError) -> Result<Box<dyn Source>> {
+    match cause {
+        DecodeError::Clip => Ok(Box::new(Clip::open(file).await?)),
+        DecodeError::Heic => Ok(Box::new(Photograph::through_the_browser(file).await?)),
+        cause => Err(cause.into()),
+    }
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use limn_editor::{Document, Origin as Made, Status};
+use limn_formats::Origin;
 use limn_formats::export::{self, Entry, Export, Outline, Ruler, Sink, Stamp, Zip, distinct_paths};
-use limn_formats::{Origin, is_photograph};
 use limn_imaging::{Image, Layout, Rect};
 use limn_protocol::files::{Exported, Format, Outlined};
 use limn_protocol::pictures::Shot;
@@ -74,14 +74,8 @@ pub async fn write(format: Format, cases: &[Outlined], files: &[Blob]) -> Result
 
 async fn add(export: &Export, outlined: &Outlined, file: &Blob, path: &str, sink: &mut dyn Sink) -> Result<Entry> {
     let (document, input) = (Document::from_json(&outlined.document)?, &outlined.case.input);
-    // Most exports never look at a photograph, and its mask says how large it is.
-    let (mut source, layout, origin) = if is_photograph(&blobs::head(file)?) {
-        (None, Layout::still(document.mask().size()), Origin::default())
-    } else {
-        let (source, origin) = cases::open_with_origin(input, file).await?;
-        let layout = source.layout().clone();
-        (Some(source), layout, origin)
-    };
+    // Most exports never look at the pixels.
+    let (mut source, (layout, origin)) = (None, cases::describe(input, file).await?);
     ensure!(document.fits(&layout), "its mask does not fit it");
     let case = describe(&outlined.case.name, path, &document, layout, origin);
     let frame = async |index: u32| -> Result<Image> {

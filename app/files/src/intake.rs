@@ -58,8 +58,8 @@ pub async fn read_masks(
         LAST_READ.set(Some((source.key.clone(), parsed.clone())));
         files.push(parsed);
     }
-    let (source, origin) = cases::open_with_origin(&case.input, &attachments[0]).await?;
-    let target = Target { name: &case.name, layout: source.layout(), origin: &origin, frame };
+    let (layout, origin) = cases::describe(&case.input, &attachments[0]).await?;
+    let target = Target { name: &case.name, layout: &layout, origin: &origin, frame };
     let imported = masks::import(&files.iter().map(Rc::as_ref).collect::<Vec<_>>(), target)?;
     let all = &imported.segments;
     if imported.overlap && chosen.is_none() {
