@@ -116,6 +116,7 @@ test("a painted frame comes back on that frame, and only SEG and the project nam
     ).toBe(!plain.includes(format));
   }
   await expect(limn.alert).toBeHidden();
+  expect(String(exports.Measurements.bytes).match(/,corrected,/g)).toHaveLength(2);
 
   for (const format of ["DICOM SEG", "NIfTI", "COCO", "Masks"]) {
     page.once("dialog", (dialog) => dialog.accept());

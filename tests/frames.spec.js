@@ -83,6 +83,10 @@ test.describe("a cine", () => {
     expect(largest).toBeGreaterThan(500);
     const plot = await page.getByRole("img", { name: "Area by frame" }).getAttribute("aria-label");
     expect(Math.abs(plot.match(/Largest (.*) mm²/)[1] - largest / 100)).toBeLessThan(0.051);
+    const results = String((await limn.export("Measurements")).bytes).match(/outlined|doubtful|corrected|imported/g);
+    expect(results.map((result) => result.replace("doubtful", "outlined"))).toEqual(
+      Array(FRAMES).fill("outlined").with(1, "corrected"),
+    );
     await page.keyboard.press("Control+z");
     expect(Object.keys(await masks(limn))).toEqual(["1", "2"]);
   });

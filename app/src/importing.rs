@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use limn_editor::LabelStyle;
-use limn_imaging::{Runs, Size};
+use limn_imaging::Runs;
 use limn_protocol::files::{ImportedLabel, MaskSource, Masks, Request, Segment};
 use limn_protocol::pictures::Wanted;
 use wasm_bindgen::JsValue;
@@ -11,6 +11,7 @@ use web_sys::Blob;
 use crate::app::{App, Sheet};
 use crate::case::{Case, Record};
 use crate::outlining::Intent;
+use crate::pictures::THUMBNAIL;
 
 /// Segments that overlap, of which the user is to choose some that do not.
 #[derive(Clone, PartialEq)]
@@ -79,9 +80,7 @@ impl App {
         };
         let labels: Vec<LabelStyle> = labels.into_iter().map(style).collect();
         let about = match case.peek(|_| ()) {
-            None => {
-                Some(self.decode_opening(case, Wanted::Reduced { area: None, size: Size::square(1) }, None).await?.1)
-            }
+            None => Some(self.decode_opening(case, Wanted::Reduced { area: None, size: THUMBNAIL }, None).await?.1),
             Some(()) => None,
         };
         if case.record.read_untracked().status.is_work() {

@@ -5,13 +5,14 @@
 
 use leptos::prelude::*;
 use limn_editor::{Asked, Editor, Origin, Status, Tool};
-use limn_imaging::{Size, Suggestion};
+use limn_imaging::Suggestion;
 use limn_protocol::engine::{self, Subject};
 use limn_protocol::pictures::{Shot, Wanted};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::app::{App, Run};
 use crate::case::{Activity, Case, Primed};
+use crate::pictures::THUMBNAIL;
 use crate::survey::Lane;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,7 +110,7 @@ impl App {
             }
         }
         // Even with no model to run, the list wants a thumbnail.
-        let size = loaded.map_or(Size::square(96), |loaded| loaded.input_size);
+        let size = loaded.map_or(THUMBNAIL, |loaded| loaded.input_size);
         let reduced = async {
             if let Some(Asked { slice, area, .. }) = asked {
                 let shot = Shot { slice, window: case.window.get_untracked() };

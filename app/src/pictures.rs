@@ -13,6 +13,9 @@ use crate::browser;
 use crate::case::{Activity, Case};
 use crate::survey::Lane;
 
+/// What to reduce an image to when only its thumbnail is wanted.
+pub const THUMBNAIL: Size = Size::square(96);
+
 /// One shot of a case, ready to draw: at full size, and then each half of that. A sketch has only the last.
 pub struct Picture {
     pub case: Case,

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::{Rect, Run, Runs, SampleCountError, Size};
 
@@ -141,8 +141,14 @@ impl Mask {
         for (y, row) in (top..top + extent.height).zip(Arc::make_mut(&mut tile).chunks_mut(SIDE)) {
             edit(left, y, &mut row[..extent.width as usize]);
         }
-        let painted = *tile != [BACKGROUND; SIDE * SIDE];
-        self.replace_tile(position, painted.then_some(tile));
+        // Most of a large mask and of its history is tiles of one label, and one copy of each serves them all.
+        static SOLID: [OnceLock<Tile>; 256] = [const { OnceLock::new() }; 256];
+        let tile = match tile[0] {
+            _ if tile[1..] != tile[..tile.len() - 1] => Some(tile),
+            BACKGROUND => None,
+            label => Some(SOLID[usize::from(label)].get_or_init(|| tile).clone()),
+        };
+        self.replace_tile(position, tile);
     }
 
     fn index(&self, position: TilePosition) -> usize {

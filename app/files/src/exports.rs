@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
-use limn_editor::{Document, Origin as Made, Status};
+use limn_editor::{Document, Status};
 use limn_formats::Origin;
 use limn_formats::export::{self, Entry, Export, Outline, Ruler, Sink, Stamp, Zip, distinct_paths};
 use limn_imaging::{Image, Layout, Rect};
@@ -91,13 +91,10 @@ async fn add(export: &Export, outlined: &Outlined, file: &Blob, path: &str, sink
 fn describe(name: &str, path: &str, document: &Document, layout: Layout, origin: Origin) -> export::Case {
     let (source, status) = (document.source(), document.status());
     let outline = |(index, is_outlined): (u32, bool)| {
-        let made = document.origin(layout.slice(layout.stored_plane(), [0, 0, index]));
-        let alone = layout.frames == 1;
         is_outlined.then(|| Outline {
             mask: document.frames()[index as usize].clone(),
-            // What the model made of one frame says nothing of another.
-            finding: source.map(|source| source.finding).filter(|_| alone),
-            edited: document.is_edited() && (alone || made != Some(Made::Model)),
+            finding: document.finding(layout.frame(index)),
+            edited: document.is_edited(index),
             accepted: status == Status::Accepted,
         })
     };

@@ -16,7 +16,7 @@ pub fn help(app: App) -> AnyView {
         let rows = rows.into_iter().map(|(name, key)| view! { <dt>{name}</dt><dd><kbd>{key}</kbd></dd> });
         view! { <section><h3>{title}</h3><dl>{rows.collect_view()}</dl></section> }
     };
-    let row = |command: Command| (command.name(), command.keys()[0]);
+    let row = |command: Command| (command.name(), command.keys()[0].trim_start_matches("Arrow"));
     let keys = move || {
         view! {
             <div class="columns">

@@ -1,5 +1,6 @@
 //! The selected label's sizes, and the scale that they are in.
 
+use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 use limn_editor::{Command, Editor, Tool};
 use limn_imaging::measure::{self, Extras, Lesion};
@@ -10,11 +11,13 @@ use crate::app::App;
 
 /// The panel offers this many of a label's parts. Exports list them all.
 const LISTED: usize = 6;
+/// In milliseconds: a little over one frame of the display.
+const DELAY: u32 = 20;
 
 /// The figures that several views show, worked out once for each change of the mask.
 #[derive(Clone, Copy)]
 pub struct Measured {
-    lesions: Memo<Vec<Lesion>>,
+    lesions: RwSignal<Vec<Lesion>>,
     chosen: RwSignal<usize>,
     extras: Memo<Option<Extras>>,
     /// Each stored frame's mask, and how many pixels the label has in it.
@@ -24,12 +27,14 @@ pub struct Measured {
 impl Measured {
     pub fn new(app: App) -> Self {
         let subject = app.watch(|editor| (editor.document().mask().clone(), editor.label().value, editor.scale()));
-        let lesions = Memo::new(move |_| {
+        let lesions = RwSignal::new(Vec::new());
+        // Measuring waits for the mask to be drawn, and a newer mask drops the wait.
+        Effect::new(move |_: Option<Timeout>| {
             let subject = subject.get().filter(|_| !app.playing.get());
             let list = |(mask, label, (calibration, aspect))| {
                 measure::lesions(&mask, label, &calibration, aspect).take(LISTED).collect()
             };
-            subject.map(list).unwrap_or_default()
+            Timeout::new(DELAY, move || lesions.set(subject.map(list).unwrap_or_default()))
         });
         let extras = app.watch(move |editor| {
             let chosen = app.current.get().and_then(|case| case.record.read().task.clone());

@@ -79,7 +79,8 @@ fn line(app: App, case: Case) -> Line {
         (_, _, None) => say(Tone::Plain, "No outline"),
         (_, _, Some(Source { task, guessed, finding, .. })) => {
             let task = format!("{}{}", task_title(task), if *guessed { " (guessed)" } else { "" });
-            match finding {
+            let here = app.read(|editor| editor.document().finding(editor.document().slice())).flatten();
+            match here.unwrap_or(*finding) {
                 Finding::Outlined { doubtful: false, .. } => say(Tone::Plain, &format!("{task}: outlined")),
                 Finding::Outlined { .. } => say(Tone::Warning, &format!("{task}: doubtful, so check the outline")),
                 Finding::NothingFound => say(Tone::Plain, &format!("Nothing found. Looked for: {task}.")),

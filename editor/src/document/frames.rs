@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use limn_imaging::{ImagePoint, Layout, Mask, Slice};
+use limn_imaging::{Finding, ImagePoint, Layout, Mask, Slice};
 use serde::{Deserialize, Serialize};
 
 use super::Document;
@@ -79,6 +79,22 @@ impl Document {
         self.details.origins.get(&Cut::of(slice)).copied()
     }
 
+    /// `None` for a slice whose outline began with no model.
+    pub fn finding(&self, slice: Slice) -> Option<Finding> {
+        self.details.findings.get(&Cut::of(slice)).copied()
+    }
+
+    /// Whether a stored frame's mask may be other than a model or a file gave it.
+    pub fn is_edited(&self, frame: u32) -> bool {
+        let (cut, at) = (Cut::frame(frame), frame as usize);
+        let as_imported = self.details.imported && self.reference().is_some_and(|masks| masks[at] == self.frames[at]);
+        let as_outlined =
+            self.details.findings.contains_key(&cut) && self.details.origins.get(&cut) != Some(&Origin::Hand);
+        // Work in another plane of a volume may have reached any frame.
+        let crossed = self.details.origins.first_key_value().is_some_and(|(first, _)| *first < Cut::FIRST_FRAME);
+        self.details.edited && (self.frames.len() == 1 || crossed || !(as_imported || as_outlined))
+    }
+
     /// For each stored frame, whether its mask is an answer. An empty one may only mean that nobody has looked.
     pub fn outlined_frames(&self) -> Vec<bool> {
         let alone = self.frames.len() == 1;
@@ -106,6 +122,9 @@ impl Document {
         }
         if origin != Origin::Hand {
             self.details.pins.remove(&cut);
+            if self.details.findings.contains_key(&cut) {
+                Arc::make_mut(&mut self.details.findings).remove(&cut);
+            }
         }
         // A parallel slice is the only one that cannot have changed what the model's last answer describes.
         self.details.correction.take_if(|last| last.slice == slice || last.slice.normal() != slice.normal());

@@ -39,6 +39,8 @@ pub(crate) struct Details {
     pub edited: bool,
     pub accepted: bool,
     pub origins: Arc<BTreeMap<Cut, Origin>>,
+    /// What a model made of each slice that it outlined, corrected since or not.
+    pub findings: Arc<BTreeMap<Cut, Finding>>,
     /// Only for the slices that have any.
     pub pins: BTreeMap<Cut, Pins>,
     pub correction: Option<Arc<Correction>>,
@@ -88,6 +90,7 @@ impl Document {
             edited: false,
             accepted: false,
             origins: Arc::default(),
+            findings: Arc::default(),
             pins: BTreeMap::new(),
             correction: None,
             scan_area: Some(scan_area).filter(|&area| area != Rect::whole(layout.size)),
@@ -134,11 +137,6 @@ impl Document {
             Details { source: Some(_), .. } => Status::Suggested,
             _ => Status::New,
         }
-    }
-
-    /// Whether a person changed any mask.
-    pub fn is_edited(&self) -> bool {
-        self.details.edited
     }
 
     /// Whether it holds anything that a person would have to do again.
@@ -211,6 +209,7 @@ impl Document {
         }
         let exact = mask == outlined;
         next.put(mask, origin);
+        Arc::make_mut(&mut next.details.findings).insert(self.cut(), suggestion.finding);
         (next, exact)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use limn_imaging::{BACKGROUND, ImagePoint, Mask, Rect, Runs, Spacing};
+use limn_imaging::{BACKGROUND, Finding, ImagePoint, Mask, Rect, Runs, Spacing};
 use serde::{Deserialize, Serialize};
 
 use super::{Cut, Details, Document, LabelStyle, Origin, Source};
@@ -47,6 +47,7 @@ struct Stack {
     /// From the second frame on.
     masks: Frames,
     origins: Vec<(Cut, Origin)>,
+    findings: Vec<(Cut, Finding)>,
     /// But for the first frame's.
     pins: Vec<(Cut, Runs)>,
 }
@@ -73,6 +74,7 @@ impl Document {
             frames: self.frames.len() as u32,
             masks: pack(&self.frames, 1),
             origins: origins.iter().map(|(&cut, &origin)| (cut, origin)).collect(),
+            findings: self.details.findings.iter().map(|(&cut, &finding)| (cut, finding)).collect(),
             pins: pins.iter().map(|(&cut, pins)| (cut, Runs::of(&pins.0))).collect(),
         });
         let reference = self.details.reference.as_ref().map(|masks| pack(masks, 0));
@@ -106,7 +108,8 @@ impl Stored {
         let Additions { imported, scan_area, spacing, rulers, reference, stack } = more.unwrap_or_default();
         let origin = if edited || imported { Some(Origin::Hand) } else { source.as_ref().map(|_| Origin::Model) };
         let origins = origin.map(|origin| (Cut::FIRST_FRAME, origin)).into_iter().collect();
-        let mut stack = stack.unwrap_or(Stack { frames: 1, masks: Frames::new(), origins, pins: Vec::new() });
+        let findings = source.iter().map(|source| (Cut::FIRST_FRAME, source.finding)).collect();
+        let mut stack = stack.unwrap_or(Stack { frames: 1, masks: Frames::new(), origins, findings, pins: Vec::new() });
         let size = mask.size;
         stack.masks.insert(0, mask);
         stack.pins.push((Cut::FIRST_FRAME, pins));
@@ -137,6 +140,7 @@ impl Stored {
             edited,
             accepted,
             origins: Arc::new(stack.origins.into_iter().collect()),
+            findings: Arc::new(stack.findings.into_iter().collect()),
             pins: pins.map(|(cut, pins)| (*cut, Pins(pins.to_mask()))).collect(),
             correction: None,
             scan_area,

@@ -38,6 +38,7 @@ impl Document {
         (details.imported, details.edited, details.accepted) = (true, false, false);
         (details.source, details.correction) = (None, None);
         details.pins.clear();
+        details.findings = Arc::default();
         next
     }
 }

@@ -44,6 +44,8 @@ fn outlining_every_frame_spares_work_and_is_one_step() {
     }
     let (lesion, after) = (suggestion.to_mask(SIZE).area(), desk.editor.document().clone());
     assert_eq!(desk.areas(), [lesion, lesion, before.mask().area(), lesion]);
+    assert_eq!([1, 2].map(|frame| after.is_edited(frame)), [false, true]);
+    assert_eq!([1, 2].map(|frame| after.finding(after.slice().at(frame))), [Some(Finding::NothingFound), None]);
     desk.undo();
     assert_eq!(desk.editor.document(), &before);
     desk.editor.redo();
