@@ -94,7 +94,8 @@ fn describe(name: &str, path: &str, document: &Document, layout: Layout, origin:
         is_outlined.then(|| Outline {
             mask: document.frames()[index as usize].clone(),
             finding: document.finding(layout.frame(index)),
-            edited: document.is_edited(index),
+            // With neither a model nor a file behind it, a mask is a person's even if they only accepted it.
+            edited: document.is_edited(index) || source.is_none() && document.reference().is_none(),
             accepted: status == Status::Accepted,
         })
     };
