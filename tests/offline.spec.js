@@ -1,4 +1,6 @@
 // The service worker: no server needed, and no mixing of releases.
+import { chromium } from "@playwright/test";
+import { launchOptions } from "./support/browser.js";
 import { createHash } from "node:crypto";
 import { Limn } from "./support/limn.js";
 import { SAMPLE, expect, test } from "./support/test.js";
@@ -61,4 +63,16 @@ test("an update waits for the last tab to close, and keeps the work", async ({ l
       await tab.page.close();
     }
   }).toPass();
+});
+
+test("the browser can install the page as an app", async ({ site }, info) => {
+  // A private window installs nothing, so this needs a profile of its own.
+  const context = await chromium.launchPersistentContext(info.outputPath("profile"), launchOptions());
+  const page = await context.newPage();
+  await page.goto(site.url);
+  await installed(page);
+  const session = await context.newCDPSession(page);
+  expect((await session.send("Page.getAppManifest")).errors).toEqual([]);
+  expect((await session.send("Page.getInstallabilityErrors")).installabilityErrors).toEqual([]);
+  await context.close();
 });

@@ -85,5 +85,7 @@ test("served over plain HTTP, the CPU outlines and the brush paints, with no err
   await limn.paint(SAMPLE, [50, 50], [150, 50]);
   expect((await limn.mask()).at(100, 50)).toBe(255);
   await expect(limn.alert).toBeHidden();
+  await limn.pick(join(root, "tests/clips/steps.webm"));
+  await expect(limn.alert).toContainText("a page served over HTTPS");
   await browser.close();
 });

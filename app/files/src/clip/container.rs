@@ -10,6 +10,11 @@ use re_mp4::{Mp4, TrackKind};
 const DAMAGED: &str = "the clip is damaged or incomplete";
 const NO_VIDEO: &str = "it holds no video in H.264, H.265, VP8, VP9 or AV1";
 
+// Decoders take the real profile and level from the frames, and some recorders state impossible ones.
+const VP8: &str = "vp8";
+const VP9: &str = "vp09.00.41.08";
+const AV1: &str = "av01.0.08M.08";
+
 pub struct Track {
     /// As WebCodecs names it.
     pub codec: String,
@@ -44,9 +49,12 @@ pub fn mp4(file: impl Read + Seek, length: u64) -> Result<Track> {
         (0, -1) => 3,
         _ => 0,
     };
-    // Only H.264 and H.265 keep their parameters apart from the frames.
-    let description =
-        track.raw_codec_config(&mp4).filter(|_| ["avc", "hev", "hvc"].iter().any(|name| codec.starts_with(name)));
+    let (codec, description) = match codec.split('.').next() {
+        Some("vp08" | "vp8") => (VP8.into(), None),
+        Some("vp09") => (VP9.into(), None),
+        Some("av01") => (AV1.into(), None),
+        _ => (codec, track.raw_codec_config(&mp4)),
+    };
     Ok(Track { codec, description, quarters, samples })
 }
 
@@ -55,10 +63,9 @@ pub fn webm(file: &[u8], coded: &mut impl Write) -> Result<Track> {
     let mut file = MatroskaFile::open(Cursor::new(file)).context(DAMAGED)?;
     let track = file.tracks().iter().find(|track| track.track_type() == TrackType::Video).context(NO_VIDEO)?;
     let (codec, description) = match (track.codec_id(), track.codec_private()) {
-        // Decoders take the real profile and level from the frames.
-        ("V_VP8", _) => ("vp8".into(), None),
-        ("V_VP9", _) => ("vp09.00.41.08".into(), None),
-        ("V_AV1", _) => ("av01.0.08M.08".into(), None),
+        ("V_VP8", _) => (VP8.into(), None),
+        ("V_VP9", _) => (VP9.into(), None),
+        ("V_AV1", _) => (AV1.into(), None),
         ("V_MPEG4/ISO/AVC", parameters) => ("avc1.640028".into(), parameters.map(<[u8]>::to_vec)),
         _ => bail!(NO_VIDEO),
     };

@@ -1,6 +1,6 @@
 //! The browser's video decoder, which web-sys offers only behind its flag for unstable interfaces.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, ensure};
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use js_sys::{Array, Object, Promise, Uint8Array};
@@ -16,6 +16,8 @@ extern "C" {
     type VideoDecoder;
     #[wasm_bindgen(constructor, catch)]
     fn new(callbacks: &Object) -> Result<VideoDecoder, JsValue>;
+    #[wasm_bindgen(static_method_of = VideoDecoder, catch, js_name = isConfigSupported)]
+    async fn support_for(configuration: &Object) -> Result<Support, JsValue>;
     #[wasm_bindgen(method, catch)]
     fn configure(this: &VideoDecoder, configuration: &Object) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
@@ -28,6 +30,10 @@ extern "C" {
     fn waiting(this: &VideoDecoder) -> u32;
     #[wasm_bindgen(method, setter)]
     fn set_ondequeue(this: &VideoDecoder, callback: &JsValue);
+
+    type Support;
+    #[wasm_bindgen(method, getter)]
+    fn supported(this: &Support) -> bool;
 
     type EncodedVideoChunk;
     #[wasm_bindgen(constructor)]
@@ -74,7 +80,7 @@ pub enum Event {
     Taken,
     /// It has given all that it will.
     Finished,
-    Failed(anyhow::Error),
+    Failed,
 }
 
 /// One pass, from a key frame on.
@@ -89,31 +95,34 @@ fn object<const N: usize>(fields: [(&str, JsValue); N]) -> Object {
     Object::from_entries(&entries).expect("they are pairs")
 }
 
+fn configuration(track: &Track) -> Object {
+    let description = track.description.as_deref().map_or(JsValue::UNDEFINED, |bytes| Uint8Array::from(bytes).into());
+    object([("codec", (&track.codec).into()), ("description", description)])
+}
+
+pub async fn check_support(track: &Track) -> Result<()> {
+    let support = VideoDecoder::support_for(&configuration(track)).await;
+    let support = support
+        .ok()
+        .context("clips need a browser with WebCodecs, and a page served over HTTPS or from this device")?;
+    ensure!(support.supported(), "this browser cannot decode {}; export the clip as H.264", track.codec);
+    Ok(())
+}
+
 impl Decoder {
     pub fn new(track: &Track) -> Result<Self> {
         let (sender, events) = unbounded();
-        let callback = |event: Box<dyn Fn(JsValue) -> Event>| {
+        let callback = |event: fn(JsValue) -> Event| {
             let sender = sender.clone();
             Closure::<dyn Fn(JsValue)>::new(move |value| drop(sender.unbounded_send(event(value)))).into_js_value()
         };
-        let codec = track.codec.clone();
-        let fail = move |error: JsValue| match error.unchecked_ref::<js_sys::Error>().name().as_string().as_deref() {
-            Some("NotSupportedError") => anyhow!("this browser cannot decode {codec}; export the clip as H.264"),
-            _ => explain(error).context("the clip is damaged"),
-        };
         let callbacks = [
-            ("output", callback(Box::new(|frame| Event::Decoded(Frame(frame.unchecked_into()))))),
-            ("error", callback(Box::new(move |error| Event::Failed(fail(error))))),
+            ("output", callback(|frame| Event::Decoded(Frame(frame.unchecked_into())))),
+            ("error", callback(|_| Event::Failed)),
         ];
-        let decoder = VideoDecoder::new(&object(callbacks)).map_err(|_| {
-            anyhow!("clips need a browser with WebCodecs, and a page served over HTTPS or from this device")
-        })?;
-        decoder.set_ondequeue(&callback(Box::new(|_| Event::Taken)));
-        let description =
-            track.description.as_deref().map_or(JsValue::UNDEFINED, |bytes| Uint8Array::from(bytes).into());
-        decoder
-            .configure(&object([("codec", (&track.codec).into()), ("description", description)]))
-            .map_err(explain)?;
+        let decoder = VideoDecoder::new(&object(callbacks)).map_err(explain)?;
+        decoder.set_ondequeue(&callback(|_| Event::Taken));
+        decoder.configure(&configuration(track)).map_err(explain)?;
         Ok(Self { decoder, events, sender })
     }
 

@@ -66,6 +66,7 @@ impl Clip {
             _ => Kind::Loop { frame_milliseconds: (span / (frames - 1) as f64).max(1.0) },
         };
 
+        decoder::check_support(&track).await?;
         let mut reel = Reel { track, coded, places, pass: None };
         let first = reel.frame(0).await?;
         let canvas = Canvas::new(first.size(), reel.track.quarters)?;
@@ -120,8 +121,9 @@ impl Reel {
                     return Ok(frame);
                 }
                 Event::Decoded(_) | Event::Taken => {}
-                Event::Finished => bail!("the clip is damaged: its frame {} cannot be decoded", index + 1),
-                Event::Failed(cause) => return Err(cause),
+                Event::Finished | Event::Failed => {
+                    bail!("the clip is damaged: its frame {} cannot be decoded", index + 1)
+                }
             }
         }
     }
