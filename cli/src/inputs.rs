@@ -8,7 +8,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use limn_formats::masks::MaskFile;
 use limn_formats::sorting::{Named, Sorted, sort};
-use limn_formats::{DecodeError, HEAD_BYTES, is_picture};
+use limn_formats::{DecodeError, HEAD_BYTES, is_clip, is_picture};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -83,11 +83,13 @@ pub struct Found {
     pub cases: Vec<Input>,
     /// Masks that were found in folders.
     pub masks: Vec<PathBuf>,
+    /// Clips that were found in folders, as phones leave them beside photographs.
+    pub clips: Vec<PathBuf>,
     /// Folders that could not be searched.
     pub faults: Vec<anyhow::Error>,
 }
 
-/// A file that is named is always a case or a slice of one. In a folder, masks and other files are passed over.
+/// A file that is named is always a case or a slice of one. In a folder, masks, clips and other files are passed over.
 pub fn find(inputs: &[PathBuf], out: Option<&Path>) -> Found {
     let out = out.and_then(|out| out.canonicalize().ok());
     let (mut paths, mut faults, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
@@ -120,8 +122,10 @@ pub fn find(inputs: &[PathBuf], out: Option<&Path>) -> Found {
     });
     let mut cases: Vec<(usize, Input)> = sorted.chain(alone).collect();
     cases.sort_by_key(|(file, _)| *file);
+    let is_stray_clip = |(_, case): &mut (usize, Input)| !given.contains(&case.path) && is_clip(&head(&case.path));
+    let clips = cases.extract_if(.., is_stray_clip).map(|(_, case)| case.path).collect();
     let masks = masks.into_iter().map(|file| paths[file].clone()).collect();
-    Found { cases: cases.into_iter().map(|(_, case)| case).collect(), masks, faults }
+    Found { cases: cases.into_iter().map(|(_, case)| case).collect(), masks, clips, faults }
 }
 
 /// The files in and below a folder, less clutter and the output folder.
@@ -136,9 +140,13 @@ fn search(folder: &Path, out: Option<&Path>) -> Vec<Result<PathBuf>> {
 
 /// Whether a file is only named like a mask, as a close-up `arm_lesion.jpg` beside `arm.jpg` is.
 fn is_image_after_all(path: &Path) -> bool {
-    let (mut reader, mut head) = (Reader::new(path), Vec::new());
-    let is_picture = (&mut reader).take(HEAD_BYTES as u64).read_to_end(&mut head).is_ok() && is_picture(&head);
-    is_picture && matches!(MaskFile::read("", &mut reader), Err(DecodeError::NotAMask(_)))
+    is_picture(&head(path)) && matches!(MaskFile::read("", &mut Reader::new(path)), Err(DecodeError::NotAMask(_)))
+}
+
+/// Empty if the file cannot be read, which opening it will report.
+fn head(path: &Path) -> Vec<u8> {
+    let mut head = Vec::with_capacity(HEAD_BYTES);
+    File::open(path).and_then(|file| file.take(HEAD_BYTES as u64).read_to_end(&mut head)).map_or(Vec::new(), |_| head)
 }
 
 /// A frame's index, from its number on the command line.

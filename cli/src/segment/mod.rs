@@ -5,6 +5,7 @@ mod output;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
+use limn_formats::DecodeError;
 use limn_formats::export::{Case, Entry, Export, Format, LabelStyle, Stamp, mask_files};
 use limn_imaging::{Calibration, Finding, ScaleSource, Spacing, Unscaled, default_colour};
 use limn_model::Model;
@@ -33,6 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     );
     let found = inputs::find(&arguments.inputs, Some(&arguments.out));
     found.faults.iter().for_each(|fault| eprintln!("limn: {fault:#}"));
+    found.clips.iter().for_each(|clip| println!("{}: passed over; {}", clip.display(), DecodeError::Clip));
     if !found.masks.is_empty() {
         println!("Passed over {} among the images", masks(found.masks.len()));
     }

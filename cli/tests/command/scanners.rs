@@ -45,6 +45,7 @@ fn a_clip_and_a_picture_onto_itself_are_refused_with_what_to_do() {
     write(work.path().join("clip"), b"\0\0\0\x18ftypmp42");
     write(work.path().join("x.png"), shapes(0).0);
     assert_fails(work.path(), &["segment", "clip", "--out", "out"], "open in the page only");
+    assert!(succeed(work.path(), &["segment", ".", "--out", "out"]).contains("clip: passed over"));
     assert_fails(work.path(), &["convert", "x.png", "x.png"], "would replace itself");
     assert_fails(work.path(), &["convert", "x.png", "y.png", "--frame", "2"], "from 1 to 1");
 }
