@@ -39,19 +39,19 @@ function supply(base64) {
   }).observe(document, { childList: true, subtree: true });
 }
 
-/** Runs beside the engine. A pass's host time is from its first dispatch until it asks for its last result. */
+/** Runs beside the engine. A pass's host time is from its first dispatch to its last. */
 function watchGpu() {
   self.watched = { dispatches: 0, reads: 0 };
   const { dispatchWorkgroups } = GPUComputePassEncoder.prototype;
   GPUComputePassEncoder.prototype.dispatchWorkgroups = function (...counts) {
     self.watched.dispatches++;
     self.watched.first ??= performance.now();
+    self.watched.host = performance.now() - self.watched.first;
     return dispatchWorkgroups.apply(this, counts);
   };
   const { mapAsync } = GPUBuffer.prototype;
   GPUBuffer.prototype.mapAsync = function (mode, ...range) {
     if (mode === GPUMapMode.READ) self.watched.reads++;
-    self.watched.host = performance.now() - self.watched.first;
     return mapAsync.call(this, mode, ...range);
   };
 }
@@ -151,7 +151,7 @@ export async function compareWebGpu(browser, scratch) {
         "Nodes in the graph": entrant.runtime === PEER ? String(countNodes(readFileSync(entrant.graph))) : "",
         "Read-backs": String(reads),
         "Load to first mask, ms": first,
-        "Downloaded, MB gzipped": megabytes(entrant.folder, paths),
+        "Downloaded, MB gzipped": megabytes(entrant.folder, paths).toFixed(2),
       });
     });
   }
