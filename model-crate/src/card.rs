@@ -26,6 +26,9 @@ pub struct Card {
     /// A mask whose confidence is below this is marked as doubtful.
     #[serde(default)]
     pub doubtful_below: f32,
+    /// Nothing is found where the network's logit of there being anything to outline is below this.
+    #[serde(default)]
+    pub absent_below: f32,
     /// Each data set that the weights were trained on, with its credit.
     #[serde(default)]
     pub training_data: Vec<String>,
@@ -119,6 +122,7 @@ impl Card {
             elliptical_tasks: Vec::new(),
             labels: Self::default_labels(labels),
             doubtful_below: 0.0,
+            absent_below: 0.0,
             training_data: Vec::new(),
             terms: String::new(),
             scores: Vec::new(),

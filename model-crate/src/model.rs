@@ -59,7 +59,7 @@ impl Model {
         let features = self.network.condition(features, &[task]);
         let (logits, verdict) = self.decode(&features, None).await?;
 
-        let present = verdict.first().is_none_or(|&presence| presence >= 0.0);
+        let present = verdict.first().is_none_or(|&presence| presence >= self.card.absent_below);
         let finding = if !supported {
             Finding::Unsupported
         } else if present && logits.planes().iter().flatten().any(|&logit| logit > 0.0) {
