@@ -76,7 +76,11 @@ impl App {
             };
         let style = |ImportedLabel { value, name, colour }| {
             let plain = LabelStyle::new(value);
-            LabelStyle { name: name.unwrap_or(plain.name), colour: colour.unwrap_or(plain.colour), ..plain }
+            LabelStyle {
+                name: name.filter(|name| !name.trim().is_empty()).unwrap_or(plain.name),
+                colour: colour.unwrap_or(plain.colour),
+                ..plain
+            }
         };
         let labels: Vec<LabelStyle> = labels.into_iter().map(style).collect();
         let about = match case.peek(|_| ()) {
