@@ -157,10 +157,11 @@ impl App {
                 }
                 Saved::Conflict => {}
             }
-            // An edit made during the write is still to be saved.
+            // An edit made during the write is still to be saved, and has asked for that itself.
             let overtaken =
                 case.work.read_value().unrecorded || case.record.read_untracked().document != record.document;
             case.work.write_value().unsaved = overtaken;
+            break;
         }
         Ok(())
     }

@@ -35,9 +35,13 @@ impl Runs {
     pub fn of(mask: &Mask) -> Self {
         let size = mask.size();
         let mut runs: Vec<Run> = Vec::new();
+        let mut band = Vec::new();
         for y in 0..size.height {
-            for column in 0..size.width.div_ceil(TILE_SIDE) {
-                let Some(tile) = mask.tile(TilePosition { column, row: y / TILE_SIDE }) else { continue };
+            if y % TILE_SIDE == 0 {
+                let painted = |column| Some((column, mask.tile(TilePosition { column, row: y / TILE_SIDE })?));
+                band = (0..size.width.div_ceil(TILE_SIDE)).filter_map(painted).collect();
+            }
+            for &(column, tile) in &band {
                 let row = &tile[(y % TILE_SIDE * TILE_SIDE) as usize..][..TILE_SIDE as usize];
                 let mut start = column * TILE_SIDE;
                 let mut append = |labels: &[Label]| {
