@@ -91,3 +91,23 @@ test("a bad file leaves the user on the image that they were correcting", async 
   await expect(limn.status).toContainText("Corrected");
   expect((await limn.mask()).at(10, 10)).toBe(255);
 });
+
+test("HEIC opens where the browser decodes it", async ({ limn }) => {
+  // Chromium has no HEIC decoder, so this stands in for one: it answers with a picture whose left half is red.
+  limn.prepareWorker("files", () => {
+    const create = createImageBitmap;
+    self.createImageBitmap = (source) => {
+      if (!(source instanceof Blob)) return create(source);
+      const context = new OffscreenCanvas(200, 120).getContext("2d");
+      context.fillStyle = "red";
+      context.fillRect(0, 0, 100, 120);
+      return create(context.canvas);
+    };
+  });
+  await limn.visit();
+  await limn.open(photo("iphone_p3.heic"));
+  const mask = await limn.mask();
+  expect(mask).toMatchObject({ width: 200, height: 120 });
+  expect(await limn.colourAt(0, await limn.place(mask, 50, 60))).toEqual([255, 0, 0, 255]);
+  expect(await limn.colourAt(0, await limn.place(mask, 150, 60))).toEqual([0, 0, 0, 255]);
+});
