@@ -1,13 +1,18 @@
 //! A folder of `images/` and `masks/`, with or without an `index.csv`.
 
 use std::collections::BTreeMap;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use limn_formats::{decode_image, decode_mask};
-use limn_model::evaluate::Example;
+use limn_formats::masks::{MaskFile, Target, import};
+use limn_formats::{decode_image, decode_mask, without_extension};
+use limn_imaging::Voxels;
+use limn_model::Card;
+use limn_model::evaluate::{Example, LabelledImage, LabelledVolume};
 
 use crate::files;
+use crate::inputs::Input;
 
 const SPLITS: [&str; 4] = ["train", "val", "test", "external"];
 const MASK_SUFFIXES: [&str; 3] = ["", "_mask", "_segmentation"];
@@ -39,7 +44,25 @@ impl Entry {
             .with_context(|| format!("the data set's index has no column `{name}`"))?)
     }
 
-    pub fn load(&self) -> Result<Example> {
+    /// As a volume for a model that takes those, and else as an image.
+    pub fn load(&self, card: &Card) -> Result<Example> {
+        if card.crop().is_some() { self.volume().map(Example::Volume) } else { self.image().map(Example::Image) }
+    }
+
+    fn volume(&self) -> Result<LabelledVolume> {
+        let (input, name) = (Input::of_file(&self.image), files::named(&self.mask));
+        let mut stack = input.open()?;
+        let (layout, origin) = (&stack.layout().clone(), &stack.origin().clone());
+        ensure!(layout.is_volume(), "{}: the model is for volumes, and this is not one", input.name());
+        let file = files::parse(&self.mask, |bytes| MaskFile::read(&name, &mut Cursor::new(bytes)))?;
+        let frames = import(&[&file], Target { name: &input.name(), layout, origin, frame: 0 })
+            .context(name)?
+            .combined(|_| true);
+        let truth = Voxels::upright(layout, |[column, row, frame]| frames[frame as usize].get(column, row));
+        Ok(LabelledVolume { volume: stack.volume().with_context(|| input.name())?, truth })
+    }
+
+    fn image(&self) -> Result<LabelledImage> {
         let (image, truth) = (files::parse(&self.image, decode_image)?, files::parse(&self.mask, decode_mask)?);
         ensure!(
             image.size() == truth.size(),
@@ -48,7 +71,7 @@ impl Entry {
             truth.size(),
             image.size()
         );
-        Ok(Example { image, truth })
+        Ok(LabelledImage { image, truth })
     }
 }
 
@@ -81,7 +104,7 @@ fn by_stem(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let mut found = BTreeMap::new();
     for entry in folder.read_dir().with_context(|| files::named(folder))? {
         let path = entry?.path();
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let stem = without_extension(&path.file_name().unwrap_or_default().to_string_lossy()).to_owned();
         if path.is_file()
             && !files::is_clutter(&path)
             && let Some(other) = found.insert(stem, path.clone())

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use limn_model::{Architecture, Arrays, Card, Engine, Model, ModelFile, Precision, Preprocessing, UNeXtConfig};
+use limn_model::{Card, ModelFile, Precision};
 
 use crate::{files, models};
 
@@ -12,8 +12,8 @@ pub struct Arguments {
     /// The model file to write
     #[arg(long)]
     out: PathBuf,
-    /// What a UNeXt checkpoint was trained for. Its sizes are read from its tensors, and its preprocessing is taken to
-    /// be that of the authors' scripts
+    /// What a checkpoint of UNeXt, TransUNet, Segtran or nnFormer was trained for. Its sizes are read from its tensors,
+    /// and its preprocessing is taken to be that of the authors' scripts
     #[arg(long, required_unless_present = "card")]
     task: Option<String>,
     /// A whole model card, in TOML, for any other network or preprocessing
@@ -26,21 +26,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(!arguments.out.exists(), "{} exists already; remove it or choose another name", arguments.out.display());
-    let arrays =
-        limn_model::read_checkpoint(&arguments.checkpoint).with_context(|| files::named(&arguments.checkpoint))?;
+    let arrays = files::parse(&arguments.checkpoint, limn_model::read_checkpoint)?;
     let card = match &arguments.card {
         Some(path) => files::read_toml(path)?,
-        None => unext_card(&arrays, arguments.task.clone()).context("not a UNeXt checkpoint, so it needs --card")?,
+        None => Card::of_checkpoint(&arrays, arguments.task.as_deref().unwrap_or_default())
+            .with_context(|| files::named(&arguments.checkpoint))?,
     };
-    let file = ModelFile { card, arrays };
-    Model::new(&file, &Engine::cpu()).with_context(|| files::named(&arguments.checkpoint))?;
+    let file = ModelFile { card, arrays }.checked().with_context(|| files::named(&arguments.checkpoint))?;
     files::write(&arguments.out, &file.to_bytes(arguments.bits))?;
     println!("Wrote {}", arguments.out.display());
     Ok(())
-}
-
-fn unext_card(arrays: &Arrays, task: Option<String>) -> Result<Card> {
-    let (config, labels) = UNeXtConfig::of_checkpoint(arrays)?;
-    let card = Card::new("unext", Architecture::UNeXt(config), task.into_iter().collect(), labels);
-    Ok(Card { preprocessing: Preprocessing::of_unext_authors(), ..card })
 }

@@ -55,7 +55,7 @@ pub struct Input {
 }
 
 impl Input {
-    fn of_file(path: &Path) -> Self {
+    pub fn of_file(path: &Path) -> Self {
         Self { path: path.into(), files: vec![path.into()] }
     }
 

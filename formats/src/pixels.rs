@@ -73,6 +73,17 @@ impl Pixels {
         }
     }
 
+    /// What one pixel means: for a colour its brightness, and zero where it is no number.
+    pub fn value(&self, index: usize) -> f32 {
+        let value = match self {
+            Self::Colour(image) => image.pixels()[index].map(f64::from).iter().sum::<f64>() / 3.0,
+            Self::Grey(grey) => {
+                grey.slope * with_values!(&grey.stored, values => Into::<f64>::into(values[index])) + grey.intercept
+            }
+        } as f32;
+        if value.is_finite() { value } else { 0.0 }
+    }
+
     pub fn grey(&self) -> Option<&Grey> {
         match self {
             Self::Grey(grey) => Some(grey),

@@ -1,9 +1,10 @@
 //! A case's frames, whatever file they come from.
 
 use std::io::{Read, Seek};
+use std::ops::Range;
 use std::sync::Arc;
 
-use limn_imaging::{Image, Layout, Slice, Window};
+use limn_imaging::{Image, Layout, Slice, Volume, Window};
 
 use crate::dicom::series::{self, Member};
 use crate::identify::{Format, identify};
@@ -156,18 +157,34 @@ impl<R: Read + Seek> Stack<R> {
             return Err(DecodeError::NoSuchFrame(slice.index()));
         }
         let crossed = if slice.normal() == 2 { slice.index()..slice.index() + 1 } else { 0..self.layout.frames };
-        let frame_bytes = self.files.first().map_or(0, |(_, frames)| frames.frame_bytes());
-        check_held(frame_bytes * u64::from(self.layout.frames))?;
-        let missing: Vec<u32> = crossed.filter(|&index| self.held[index as usize].is_none()).collect();
-        make_room(frame_bytes * missing.len() as u64)?;
-        for index in missing {
-            self.held[index as usize] = Some(self.decode(index)?);
-        }
+        self.hold(crossed)?;
         let (window, width) = (self.window(window), self.layout.size.width as usize);
         Ok(Image::from_fn(slice.size(), |x, y| {
             let [column, row, frame] = slice.voxel(x, y).map(|place| place as usize);
             self.held[frame].as_ref().map_or([0; 3], |pixels| pixels.show_one(row * width + column, window))
         }))
+    }
+
+    /// Every voxel's value, before any window.
+    pub fn volume(&mut self) -> Result<Volume, DecodeError> {
+        self.hold(0..self.layout.frames)?;
+        make_room(self.layout.extent().map(u64::from).iter().product::<u64>() * size_of::<f32>() as u64)?;
+        Ok(Volume::new(&self.layout, |[column, row, frame]| {
+            let index = row as usize * self.layout.size.width as usize + column as usize;
+            self.held[frame as usize].as_ref().map_or(0.0, |pixels| pixels.value(index))
+        }))
+    }
+
+    /// Decodes some frames and keeps them, if there would be room for all.
+    fn hold(&mut self, wanted: Range<u32>) -> Result<(), DecodeError> {
+        let frame_bytes = self.files.first().map_or(0, |(_, frames)| frames.frame_bytes());
+        check_held(frame_bytes * u64::from(self.layout.frames))?;
+        let missing: Vec<u32> = wanted.filter(|&index| self.held[index as usize].is_none()).collect();
+        make_room(frame_bytes * missing.len() as u64)?;
+        for index in missing {
+            self.held[index as usize] = Some(self.decode(index)?);
+        }
+        Ok(())
     }
 
     fn window(&self, chosen: Option<Window>) -> Window {

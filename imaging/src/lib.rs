@@ -19,6 +19,7 @@ pub mod scan_area;
 pub mod score;
 mod slice;
 mod suggestion;
+mod volume;
 
 pub use calibration::{Calibration, Scale, ScaleSource, Spacing, Unscaled, Zone};
 pub use colours::default_colour;
@@ -33,3 +34,4 @@ pub use prompt::{Prompt, Side, Stroke};
 pub use runs::{Run, Runs};
 pub use slice::{Axes, Direction, Plane, Slice};
 pub use suggestion::{Finding, Suggestion};
+pub use volume::{Volume, Voxels};

@@ -1,6 +1,6 @@
 //! How well a mask matches the truth.
 
-use crate::{BACKGROUND, Mask};
+use crate::{BACKGROUND, Label, Mask};
 
 /// An outline with an IoU below this needs redrawing rather than correcting (the ISIC 2018 challenge's threshold).
 pub const FAILURE_IOU: f64 = 0.65;
@@ -19,6 +19,13 @@ impl Overlap {
         let both = truth.tile_positions().filter_map(|position| truth.tile(position).zip(predicted.tile(position)));
         let shared = both.map(|(a, b)| a.iter().zip(b.iter()).filter(|&(a, b)| a == b && *a != BACKGROUND).count());
         Self { truth: truth.area(), predicted: predicted.area(), shared: shared.sum() }
+    }
+
+    /// Of the labels that `counts`, in two lists of them.
+    pub fn among(truth: &[Label], predicted: &[Label], counts: impl Fn(Label) -> bool) -> Self {
+        let count = |labels: &[Label]| labels.iter().filter(|&&label| counts(label)).count();
+        let shared = truth.iter().zip(predicted).filter(|&(a, b)| a == b && counts(*a)).count();
+        Self { truth: count(truth), predicted: count(predicted), shared }
     }
 
     /// 1 where both masks are empty, and 0 where only one is.

@@ -2,7 +2,7 @@ use limn_imaging::{Image, Size};
 use serde::{Deserialize, Serialize};
 
 use crate::ops::INPUT_GROUP;
-use crate::{Architecture, Error};
+use crate::{Architecture, Error, NnFormerConfig, Outputs, VolumePreprocessing};
 
 /// All that is known of a model besides its weights. Nothing else in Limn knows a given model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,11 @@ pub struct Card {
     pub architecture: Architecture,
     #[serde(default)]
     pub preprocessing: Preprocessing,
+    /// In place of `preprocessing`, for a network that takes volumes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub volumes: VolumePreprocessing,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outputs: Outputs,
     pub tasks: Vec<String>,
     /// The tasks whose images are each of one thing, as dermoscopy's are. The automatic mask keeps its largest region.
     #[serde(default)]
@@ -36,6 +41,10 @@ pub struct Card {
     pub terms: String,
     #[serde(default)]
     pub scores: Vec<Score>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The mean per-image Dice of this very file on one split of a data set.
@@ -117,6 +126,8 @@ impl Card {
             description: String::new(),
             architecture,
             preprocessing: Preprocessing::default(),
+            volumes: VolumePreprocessing::default(),
+            outputs: Outputs::default(),
             tasks,
             single_region_tasks: Vec::new(),
             elliptical_tasks: Vec::new(),
@@ -151,9 +162,22 @@ impl Card {
         self.architecture.is_promptable() && self.labels.len() == 1
     }
 
-    /// The grid that prompts and logits are on.
+    /// For a network that takes volumes, the columns, rows and frames that it sees at once.
+    pub fn crop(&self) -> Option<[usize; 3]> {
+        let Architecture::NnFormer(config) = &self.architecture else { return None };
+        Some([2, 1, 0].map(|axis| config.crop[axis]))
+    }
+
+    pub(crate) fn output_channels(&self) -> usize {
+        self.outputs.channels(self.labels.len())
+    }
+
+    /// The grid that prompts and logits are on. A crop's frames lie one below another on it.
     pub(crate) fn grid(&self) -> Size {
-        Size::square(self.preprocessing.side / self.architecture.output_stride())
+        match self.crop() {
+            Some([columns, rows, frames]) => Size::new(columns as u32, (rows * frames) as u32),
+            None => Size::square(self.preprocessing.side / self.architecture.output_stride()),
+        }
     }
 
     pub(crate) fn task_index(&self, task: &str) -> Result<usize, Error> {
@@ -174,6 +198,12 @@ impl Card {
             format!("it names {} labels, and must name from 1 to 255", self.labels.len())
         } else if !self.preprocessing.line().as_flattened().iter().all(|value| value.is_finite()) {
             "its preprocessing divides by zero".into()
+        } else if !self.volumes.is_valid() {
+            "its preprocessing of volumes has a length or a deviation that is not above zero, or an empty range".into()
+        } else if let Architecture::NnFormer(NnFormerConfig { channels: channels @ 2.., .. }) = self.architecture {
+            format!("it takes {channels} images of each voxel, and a case has one")
+        } else if self.architecture.is_promptable() && self.outputs != Outputs::Sigmoid {
+            "this network's outputs are always `sigmoid`".into()
         } else {
             return self.architecture.check();
         };

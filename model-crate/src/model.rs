@@ -1,5 +1,9 @@
 //! The pipeline from an image to a mask, which the page and the command share.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashSet;
+
 use burn::tensor::Tensor;
 use limn_imaging::{Finding, Image, Logits, Mask, Prompt, Size, Suggestion};
 
@@ -7,10 +11,10 @@ use crate::engine::read;
 use crate::familiarity::{Familiarity, Impression, summarise};
 use crate::file::{Encoded, Store, read_card};
 use crate::networks::{self, Features, Network};
-use crate::ops::INPUT_GROUP;
-use crate::prompt::{self, sigmoid};
+use crate::ops::sigmoid;
+use crate::prompt;
 use crate::weights::{Folded, flat_tensor};
-use crate::{Card, Engine, Error, ModelFile};
+use crate::{Array, Arrays, Card, Engine, Error, ModelFile};
 
 /// A network with its weights, ready on an engine.
 pub struct Model {
@@ -24,6 +28,25 @@ pub struct Model {
 pub struct Analysis {
     pub suggestion: Suggestion,
     features: Features,
+}
+
+impl ModelFile {
+    /// Without the tensors that its network never reads, or else the first one that does not fit.
+    pub fn checked(mut self) -> Result<Self, Error> {
+        struct Noting<'a>(&'a Arrays, RefCell<HashSet<String>>);
+        impl Store for Noting<'_> {
+            fn find(&self, name: &str) -> Result<Option<Cow<'_, Array>>, Error> {
+                self.1.borrow_mut().insert(name.into());
+                self.0.find(name)
+            }
+        }
+        self.card.check()?;
+        let noting = Noting(&self.arrays, RefCell::default());
+        Model::build(&self.card, &noting, &Engine::cpu())?;
+        let used = noting.1.into_inner();
+        self.arrays.retain(|name, _| used.contains(name));
+        Ok(self)
+    }
 }
 
 impl Model {
@@ -49,6 +72,9 @@ impl Model {
 
     /// Outlines an image. With no `task`, the model guesses it, and may find that the image is of no kind it knows.
     pub async fn analyse(&self, image: &Image, task: Option<&str>) -> Result<Analysis, Error> {
+        if self.card.crop().is_some() {
+            return Err(Error::VolumesOnly(self.card.name.clone()));
+        }
         self.card.check_task(task)?;
         let chosen = task.map(|task| self.card.task_index(task)).transpose()?;
         let features = self.encode(image);
@@ -63,8 +89,7 @@ impl Model {
         let finding = if !supported {
             Finding::Unsupported
         } else if present && logits.planes().iter().flatten().any(|&logit| logit > 0.0) {
-            let confidence = confidence(&logits, &verdict);
-            Finding::Outlined { confidence, doubtful: confidence < self.card.doubtful_below }
+            self.outlined(&logits.planes().concat(), &verdict)
         } else {
             Finding::NothingFound
         };
@@ -95,6 +120,17 @@ impl Model {
         Ok(self.decode(&analysis.features, Some(self.upload(drawn, grid))).await?.0)
     }
 
+    pub(crate) fn outlined(&self, logits: &[f32], verdict: &[f32]) -> Finding {
+        let confidence = confidence(logits, verdict);
+        Finding::Outlined { confidence, doubtful: confidence < self.card.doubtful_below }
+    }
+
+    /// Each voxel's logits, side by side.
+    pub(crate) async fn label_crop(&self, values: Vec<f32>) -> Result<Vec<f32>, Error> {
+        let features = self.network.encode(self.upload(values, self.card.grid()));
+        read(self.card.outputs.by_label(self.network.decode(&features, None).logits)).await
+    }
+
     /// The outline in the form that is usual for the task.
     fn conventional(&self, mut logits: Logits, task: &String) -> Logits {
         if self.card.single_region_tasks.contains(task) {
@@ -123,7 +159,10 @@ impl Model {
     /// The logits and the verdict, in one read-back.
     async fn decode(&self, features: &Features, prompt: Option<Tensor<4>>) -> Result<(Logits, Vec<f32>), Error> {
         let decoded = self.network.decode(features, prompt);
-        let parts = [Some(decoded.logits.flatten::<1>(0, 3)), decoded.verdict.map(|verdict| verdict.flatten(0, 1))];
+        let parts = [
+            Some(self.card.outputs.by_label(decoded.logits).flatten::<1>(0, 3)),
+            decoded.verdict.map(|verdict| verdict.flatten(0, 1)),
+        ];
         let mut values = read(Tensor::cat(parts.into_iter().flatten().collect(), 0)).await?;
         let (grid, labels) = (self.card.grid(), self.card.labels.len());
         let verdict = values.split_off(grid.area() * labels);
@@ -131,15 +170,14 @@ impl Model {
     }
 
     fn upload(&self, values: Vec<f32>, size: Size) -> Tensor<4> {
-        flat_tensor(values, self.engine.device()).reshape([1, size.height as usize, size.width as usize, INPUT_GROUP])
+        flat_tensor(values, self.engine.device()).reshape([1, size.height as i32, size.width as i32, -1])
     }
 }
 
 /// The IoU that the outline would have if the probabilities were true, times the chance that there is a lesion at all.
-fn confidence(logits: &Logits, verdict: &[f32]) -> f32 {
+fn confidence(logits: &[f32], verdict: &[f32]) -> f32 {
     let (mut shared, mut either) = (0.0, 0.0);
-    let probabilities = |plane: &Vec<f32>| plane.iter().map(|&logit| sigmoid(logit)).collect::<Vec<_>>();
-    for probability in logits.planes().iter().flat_map(probabilities) {
+    for probability in logits.iter().map(|&logit| sigmoid(logit)).collect::<Vec<_>>() {
         shared += if probability > 0.5 { probability } else { 0.0 };
         either += if probability > 0.5 { 1.0 } else { probability };
     }

@@ -2,7 +2,7 @@
 
 use limn_imaging::{ImagePoint, Logits, Prompt, Side, Size};
 
-use crate::ops::INPUT_GROUP;
+use crate::ops::{INPUT_GROUP, sigmoid};
 
 /// Twice the variance of a click's Gaussian, whose sigma is 1.5 cells.
 const SPREAD: f32 = 4.5;
@@ -24,20 +24,4 @@ pub fn draw(prompt: &Prompt, previous: &Logits, grid: Size) -> Vec<f32> {
         }
     }
     cells.into_flattened()
-}
-
-/// To within 1e-5, in a form that compiles to vector instructions: the exponential is the 32nd power of a short series.
-#[inline]
-pub fn sigmoid(logit: f32) -> f32 {
-    let x = logit.abs() / 32.0;
-    let root = 1.0 + x * (1.0 + x * (1.0 / 2.0 + x * (1.0 / 6.0 + x * (1.0 / 24.0))));
-    0.5 + (0.5 - 1.0 / (1.0 + (0..5).fold(root, |power, _| power * power))).copysign(logit)
-}
-
-#[cfg(test)]
-#[test]
-fn the_sigmoid_is_as_close_as_it_says() {
-    for logit in (-2000..2000).map(|step| step as f32 / 50.0).chain([f32::MIN, f32::MAX]) {
-        assert!((sigmoid(logit) - 1.0 / (1.0 + (-logit).exp())).abs() < 1e-5, "at {logit}");
-    }
 }

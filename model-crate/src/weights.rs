@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use burn::tensor::{Device, Tensor, TensorData};
 
 use crate::file::Store;
-use crate::ops::{EPSILON, INPUT_GROUP, OUTPUT_GROUP};
+use crate::ops::{INPUT_GROUP, OUTPUT_GROUP};
 use crate::{Array, Error};
 
 /// One tensor that a network computes with.
@@ -20,14 +20,19 @@ pub struct Slot {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Stored as `[outputs, inputs]` or `[outputs, inputs, side, side]`; used as `[side, side, inputs, outputs]`.
+    /// Stored as `[outputs, inputs]`, then any slices, rows and columns; used as `[side, side, inputs, outputs]`, with
+    /// the inputs of each slice one after another.
     Kernel {
         depthwise: bool,
     },
+    /// A transposed convolution's kernel whose taps do not overlap. Stored as `[inputs, outputs]` and then its taps;
+    /// used as a linear layer, with the outputs of each tap one after another.
+    Spreading,
     Bias,
+    /// Factors that begin at one.
     Gain,
     Embedding,
-    /// A batch norm's `bias` and `weight`, side by side.
+    /// A norm's `bias` and `weight`, side by side.
     Affine,
     /// A batch norm's `running_mean` and `running_var`, side by side.
     Moments,
@@ -48,33 +53,58 @@ impl Slot {
         }
     }
 
+    fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// How many values of a kernel's packed last axis are not padding.
+    pub fn outputs(&self) -> usize {
+        if self.role == Role::Spreading { self.count() / self.shape[0] } else { self.shape[0] }
+    }
+
     /// The shape that the kernels take, with channels padded to whole groups.
     pub fn packed_shape(&self) -> Vec<usize> {
-        let outputs = self.shape[0].next_multiple_of(OUTPUT_GROUP);
+        let outputs = self.outputs().next_multiple_of(OUTPUT_GROUP);
         match self.role {
             Role::Kernel { depthwise } => {
-                let side = self.shape.get(2).copied().unwrap_or(1);
-                vec![side, side, if depthwise { 1 } else { self.shape[1].next_multiple_of(INPUT_GROUP) }, outputs]
+                let side = self.shape[2..].last().copied().unwrap_or(1);
+                let inputs = self.count() / (self.shape[0] * side * side);
+                vec![side, side, if depthwise { 1 } else { inputs.next_multiple_of(INPUT_GROUP) }, outputs]
             }
-            Role::Bias | Role::Gain => vec![outputs],
-            Role::Embedding => self.shape.clone(),
-            Role::Affine | Role::Moments => vec![2, outputs],
+            Role::Spreading => vec![1, 1, self.shape[0].next_multiple_of(INPUT_GROUP), outputs],
+            Role::Bias => vec![outputs],
+            Role::Gain | Role::Embedding => self.shape.clone(),
+            Role::Affine | Role::Moments => vec![2, self.shape[0]],
         }
     }
 
     /// Calls `visit(stored, packed)` with the two positions of each value.
     pub fn for_each_place(&self, mut visit: impl FnMut(usize, usize)) {
-        let count = self.shape.iter().product::<usize>() * self.stored_names().len();
-        let (Role::Kernel { .. }, &[side, _, inputs, outputs]) = (self.role, &self.packed_shape()[..]) else {
-            return (0..count).for_each(|place| visit(place, place));
-        };
-        let (rows, depth, taps) = (self.shape[0], self.shape[1], side * side);
-        for input in 0..depth {
-            for tap in 0..taps {
-                for output in 0..rows {
-                    visit((output * depth + input) * taps + tap, (tap * inputs + input) * outputs + output);
+        let count = self.count() * self.stored_names().len();
+        match (self.role, &self.packed_shape()[..]) {
+            (Role::Kernel { .. }, &[side, _, inputs, outputs]) => {
+                let (rows, depth, taps) = (self.shape[0], self.shape[1], side * side);
+                let slices = count / (rows * depth * taps);
+                // A few rows at a time, so that neither side of a large kernel's transposition misses the cache.
+                for first in (0..rows).step_by(32) {
+                    for (input, slice) in (0..depth).flat_map(|input| (0..slices).map(move |slice| (input, slice))) {
+                        for tap in 0..taps {
+                            for output in first..rows.min(first + 32) {
+                                let stored = ((output * depth + input) * slices + slice) * taps + tap;
+                                visit(stored, (tap * inputs + slice * depth + input) * outputs + output);
+                            }
+                        }
+                    }
                 }
             }
+            (Role::Spreading, &[.., outputs]) => {
+                let (channels, taps) = (self.shape[1], self.outputs() / self.shape[1]);
+                for stored in 0..count {
+                    let (input, channel, tap) = (stored / (channels * taps), stored / taps % channels, stored % taps);
+                    visit(stored, input * outputs + tap * channels + channel);
+                }
+            }
+            _ => (0..count).for_each(|place| visit(place, place)),
         }
     }
 
@@ -116,14 +146,20 @@ pub struct ConvWeights {
     pub norm: Option<crate::train::Norm>,
 }
 
+/// A batch norm.
+pub struct NormSlots {
+    pub affine: Slot,
+    pub moments: Slot,
+    pub epsilon: f32,
+}
+
 pub trait Weights {
     fn device(&self) -> &Device;
 
     /// The slot's packed values, flat.
     fn take(&mut self, slot: Slot) -> Result<Tensor<1>, Error>;
 
-    /// `norm` is a batch norm's affine pair and its moments.
-    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<[Slot; 2]>) -> Result<ConvWeights, Error>;
+    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<NormSlots>) -> Result<ConvWeights, Error>;
 }
 
 /// Weights for inference, with each batch norm folded into its convolution.
@@ -146,16 +182,18 @@ impl Weights for Folded<'_> {
         Ok(flat_tensor(slot.find_in(self.arrays)?, self.device))
     }
 
-    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<[Slot; 2]>) -> Result<ConvWeights, Error> {
+    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<NormSlots>) -> Result<ConvWeights, Error> {
         let (stored, slot) = (kernel.part(kernel.name.clone(), self.arrays)?, kernel);
         let (mut kernel, mut steps) = (slot.pack(&stored.values), stored.steps.clone());
+        // Steps go with the first stored axis, which there is the inputs.
+        steps.take_if(|_| slot.role == Role::Spreading);
         steps.iter_mut().for_each(|steps| steps.resize(slot.packed_shape()[3], 0.0));
         let mut bias = bias.map(|bias| bias.find_in(self.arrays)).transpose()?;
-        if let Some([affine, moments]) = norm {
+        if let Some(NormSlots { affine, moments, epsilon }) = norm {
             let (affine, moments) = (affine.find_in(self.arrays)?, moments.find_in(self.arrays)?);
             let channels = affine.len() / 2;
             let scales: Vec<f32> =
-                (channels..2 * channels).map(|at| affine[at] / (moments[at] + EPSILON).sqrt()).collect();
+                (channels..2 * channels).map(|at| affine[at] / (moments[at] + epsilon).sqrt()).collect();
             for row in kernel.chunks_mut(channels).chain(steps.as_deref_mut()) {
                 row.iter_mut().zip(&scales).for_each(|(weight, scale)| *weight *= scale);
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use limn_imaging::Finding;
-use limn_model::evaluate::{Assessment, assess};
+use limn_model::evaluate::{Assessment, Example, assess};
 use limn_model::train::darken_skin;
 use limn_model::{Card, ModelFile, Score};
 use rayon::prelude::*;
@@ -56,8 +56,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let bar = progress::bar(entries.len());
     let score = |entry| -> Result<Scored<'_>> {
-        let mut example = Entry::load(entry)?;
-        if arguments.darken_skin {
+        let mut example = Entry::load(entry, model.card())?;
+        if let (true, Example::Image(example)) = (arguments.darken_skin, &mut example) {
             example.image = darken_skin(&example.image);
         }
         let assessment =
@@ -95,7 +95,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         write_rows(path, &scored, arguments.clicks)?;
     }
     if let (true, Some(path), Some(task)) = (arguments.record, &arguments.choice.model, &arguments.choice.task) {
-        let dice = whole.dice.context("no image has a lesion, so there is no Dice to record")?.mean;
+        let dice =
+            whole.mean_label_dice.or(whole.dice).context("no image has a lesion, so there is no Dice to record")?.mean;
         let score = Score {
             data,
             split: split.into(),

@@ -24,6 +24,9 @@ pub struct Summary {
     with_lesion: usize,
     normal: usize,
     pub dice: Option<Estimate>,
+    /// For a model with several labels: each one's Dice, and each image's mean of those.
+    dice_by_label: Vec<Option<Estimate>>,
+    pub mean_label_dice: Option<Estimate>,
     iou: Option<Estimate>,
     failure_rate: Option<Estimate>,
     false_alarm_rate: Option<Estimate>,
@@ -41,6 +44,11 @@ impl Summary {
         let over = |images: &[&Scored<'_>], click: usize, score: fn(Overlap) -> f64| {
             estimate(images.iter().map(|(entry, found)| (entry.group(), score(found.overlaps[click]))))
         };
+        let with_labels = lesions.iter().filter(|(_, found)| !found.by_label.is_empty());
+        let of_label = |label: usize| {
+            let holding = lesions.iter().filter(|(_, found)| found.by_label[label].truth > 0);
+            estimate(holding.map(|(entry, found)| (entry.group(), found.by_label[label].dice())))
+        };
         let outlines = scored.iter().filter_map(|(_, found)| match found.finding {
             Finding::Outlined { confidence, .. } => Some((confidence, found.overlaps[0].iou() < FAILURE_IOU)),
             _ => None,
@@ -53,6 +61,8 @@ impl Summary {
             with_lesion: lesions.len(),
             normal: normals.len(),
             dice: over(&lesions, 0, Overlap::dice),
+            dice_by_label: (0..scored[0].1.by_label.len()).map(of_label).collect(),
+            mean_label_dice: estimate(with_labels.map(|(entry, found)| (entry.group(), found.dice()))),
             iou: over(&lesions, 0, Overlap::iou),
             failure_rate: over(&lesions, 0, |overlap| (overlap.iou() < FAILURE_IOU).into()),
             false_alarm_rate: over(&normals, 0, |overlap| (overlap.predicted > 0).into()),
@@ -100,6 +110,10 @@ impl fmt::Display for Summary {
             |Estimate { mean, low, high }| format!("{:.1}%  ({:.0} to {:.0})", 100.0 * mean, 100.0 * low, 100.0 * high);
         line("Images", Some(format!("{} with a lesion, {} normal", self.with_lesion, self.normal)))?;
         line("Dice", self.dice.map(score))?;
+        for (label, dice) in (1..).zip(&self.dice_by_label) {
+            line(&format!("Dice of label {label}"), dice.map(score))?;
+        }
+        line("Mean over the labels", self.mean_label_dice.map(score))?;
         line("IoU", self.iou.map(score))?;
         line(&format!("Failures (IoU < {FAILURE_IOU})"), self.failure_rate.map(rate))?;
         line("False alarms on normal", self.false_alarm_rate.map(rate))?;

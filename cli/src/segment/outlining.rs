@@ -30,6 +30,9 @@ struct Outliner<'a> {
 
 pub fn outline(stack: &mut Stack, model: &Model, arguments: &Arguments) -> Result<Outlined> {
     let layout = &stack.layout().clone();
+    if model.card().crop().is_some() {
+        return outline_volume(stack, model, arguments);
+    }
     let chosen = match arguments.frame {
         Some(number) => frame_index(number, layout.frames).map(|index| index..index + 1)?,
         None => 0..layout.frames,
@@ -64,6 +67,20 @@ pub fn outline(stack: &mut Stack, model: &Model, arguments: &Arguments) -> Resul
     let outlines: Vec<Outline> = chosen.clone().into_par_iter().map(outline).collect::<Result<_>>()?;
     chosen.zip(outlines).for_each(|(frame, outline)| frames[frame as usize] = Some(outline));
     Ok(Outlined { frames, task, scan_area: if layout.is_volume() { Rect::whole(layout.size) } else { area } })
+}
+
+fn outline_volume(stack: &mut Stack, model: &Model, arguments: &Arguments) -> Result<Outlined> {
+    let (layout, card) = (&stack.layout().clone(), model.card());
+    ensure!(layout.is_volume(), limn_model::Error::VolumesOnly(card.name.clone()));
+    ensure!(arguments.frame.is_none(), "the model `{}` outlines a whole volume, so it takes no --frame", card.name);
+    let scan_area = choose_area(stack, arguments.scan_area, &[]).map(|_| Rect::whole(layout.size))?;
+    let (finding, labels) = block_on(model.analyse_volume(&stack.volume()?, |_| {}))?;
+    let outline = |mask: Mask| {
+        let finding = if mask.is_empty() { Finding::NothingFound } else { finding };
+        Some(Outline { mask, finding: Some(finding), edited: false, accepted: false })
+    };
+    let task = arguments.choice.task.clone().unwrap_or_else(|| card.tasks[0].clone());
+    Ok(Outlined { frames: labels.to_frames(layout).into_iter().map(outline).collect(), task: Some(task), scan_area })
 }
 
 /// A frame the way up that a clinician views it, as the page shows it to the model.

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
+use limn_model::Card;
+use limn_model::evaluate::Example;
 use limn_model::train::{Case, DataSet};
 use rayon::prelude::*;
 
@@ -13,8 +15,8 @@ use crate::data_set::{self, Entry};
 /// Where no image is marked `val`, one group in this many is held out.
 const HELD_OUT: usize = 7;
 
-/// Images are cropped to their scan and shrunk to `side` as they are read.
-pub fn load(root: &Path, recipe: &DataRecipe, side: u32) -> Result<DataSet> {
+/// Images are cropped to their scan and shrunk as they are read.
+pub fn load(root: &Path, recipe: &DataRecipe, card: &Card) -> Result<DataSet> {
     let folder = root.join(&recipe.folder);
     let mut entries = data_set::open(&folder)?;
     entries.retain(|entry| matches!(entry.split(), None | Some("train" | "val")));
@@ -32,7 +34,10 @@ pub fn load(root: &Path, recipe: &DataRecipe, side: u32) -> Result<DataSet> {
     kinds.iter().for_each(|kind| *counts.entry(kind).or_default() += 1.0);
     // The root goes half way to equal shares, so that a few rare images are not learned by heart.
     let case = |(entry, kind): (&&Entry, &str)| {
-        Ok(Case { example: entry.load()?.scan().0.within(side), weight: counts[kind].sqrt().recip() })
+        Ok(Case {
+            example: entry.load(card)?.for_training(card.preprocessing.side),
+            weight: counts[kind].sqrt().recip(),
+        })
     };
     Ok(DataSet {
         name: data_set::name(&folder)?,
@@ -42,12 +47,12 @@ pub fn load(root: &Path, recipe: &DataRecipe, side: u32) -> Result<DataSet> {
         train: train.par_iter().zip(kinds).map(case).collect::<Result<_>>()?,
         validation: validation
             .par_iter()
-            .map(|entry| Ok(entry.load()?.scan().0.within(side)))
+            .map(|entry| Ok(entry.load(card)?.for_training(card.preprocessing.side)))
             .collect::<Result<_>>()?,
     })
 }
 
 pub fn highest_label(data: &[DataSet]) -> usize {
     let examples = data.iter().flat_map(|set| set.train.iter().map(|case| &case.example).chain(&set.validation));
-    examples.filter_map(|example| example.truth.to_labels().into_iter().max()).max().unwrap_or(0).into()
+    examples.map(Example::highest_label).max().unwrap_or(0).into()
 }

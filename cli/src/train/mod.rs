@@ -6,7 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use limn_model::train::{Modality, Settings, Trainer};
-use limn_model::{Architecture, Arrays, Card, Error, LimnConfig, ModelFile, Precision, UNeXtConfig, read_checkpoint};
+use limn_model::{
+    Architecture, Arrays, Card, CitNetConfig, Error, LimnConfig, ModelFile, NnFormerConfig, Precision, SegtranConfig,
+    TransUNetConfig, UNeXtConfig, read_checkpoint,
+};
 
 use self::recipe::{DataRecipe, Recipe};
 use self::run::Run;
@@ -22,7 +25,7 @@ pub struct Arguments {
     /// A TOML file that sets the card, the data sets and how to learn
     #[arg(long, conflicts_with_all = ["architecture", "task", "labels", "modality"])]
     recipe: Option<PathBuf>,
-    /// Weights to start from: a model's name, a model file, or timm's ImageNet MobileNetV3 [default: the model limn,
+    /// Weights to start from: a model's name, a model file, or timm's ImageNet MobileNetV3 or ResNet [default: the model limn,
     /// or with --architecture or --recipe, none]
     #[arg(long, value_name = "NAME-OR-FILE")]
     from: Option<String>,
@@ -59,6 +62,11 @@ enum Preset {
     Limn,
     Unext,
     UnextS,
+    CitnetT,
+    CitnetB,
+    Transunet,
+    Segtran,
+    Nnformer,
 }
 
 impl Preset {
@@ -67,6 +75,11 @@ impl Preset {
             Self::Limn => Architecture::Limn(LimnConfig::STANDARD),
             Self::Unext => Architecture::UNeXt(UNeXtConfig::STANDARD),
             Self::UnextS => Architecture::UNeXt(UNeXtConfig::SMALL),
+            Self::CitnetT => Architecture::CitNet(CitNetConfig::TINY),
+            Self::CitnetB => Architecture::CitNet(CitNetConfig::BASE),
+            Self::Transunet => Architecture::TransUNet(TransUNetConfig::REDUCED),
+            Self::Segtran => Architecture::Segtran(SegtranConfig::reduced()),
+            Self::Nnformer => Architecture::NnFormer(NnFormerConfig::REDUCED),
         }
     }
 }
@@ -82,8 +95,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     settings.batch = arguments.batch.unwrap_or(settings.batch);
     settings.seed = arguments.seed.unwrap_or(settings.seed);
 
-    let side = recipe.card.preprocessing.side;
-    let data = recipe.data.iter().map(|set| data::load(&arguments.data, set, 2 * side)).collect::<Result<Vec<_>>>()?;
+    let data =
+        recipe.data.iter().map(|set| data::load(&arguments.data, set, &recipe.card)).collect::<Result<Vec<_>>>()?;
     let highest = data::highest_label(&data);
     if arguments.recipe.is_none() && arguments.labels.is_empty() {
         recipe.card.labels = Card::default_labels(highest);
@@ -109,8 +122,9 @@ fn start(arguments: &Arguments) -> Result<(Option<Card>, Arrays)> {
         return Ok((None, Arrays::new()));
     }
     let name = arguments.from.clone().unwrap_or_default();
-    let start = match ModelFile::from_bytes(&models::find(arguments.from.as_deref(), arguments.task.as_deref())?) {
-        Err(Error::NoCard | Error::Container(_)) => read_checkpoint(name.as_ref()).map(|arrays| (None, arrays)),
+    let bytes = models::find(arguments.from.as_deref(), arguments.task.as_deref())?;
+    let start = match ModelFile::from_bytes(&bytes) {
+        Err(Error::NoCard | Error::Container(_)) => read_checkpoint(&bytes).map(|arrays| (None, arrays)),
         file => file.map(|ModelFile { card, arrays }| (Some(card), arrays)),
     };
     start.context(name)
@@ -126,6 +140,9 @@ fn recipe_from_options(arguments: &Arguments, start: Option<Card>) -> Result<Rec
     let mut card = Card { labels: arguments.labels.clone(), ..Card::new(&name, architecture, vec![task.clone()], 1) };
     if let Some(start) = start {
         (card.preprocessing, card.training_data, card.terms) = (start.preprocessing, start.training_data, start.terms);
+        if start.architecture == card.architecture {
+            (card.volumes, card.outputs) = (start.volumes, start.outputs);
+        }
     }
     card.training_data.push(folder);
     let data = DataRecipe {

@@ -9,13 +9,13 @@
 //! prompt ───────────────────────────────────┘
 //! ```
 
-use burn::tensor::activation::{relu, softmax};
+use burn::tensor::activation::relu;
 use burn::tensor::{Int, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
 
 use super::mobilenet::{MobileNet, WIDTHS};
-use super::{Decoded, Features, Network};
-use crate::layers::{Conv, ConvConfig, LayerNorm, global_mean, tokens};
+use super::{Decoded, Features, Network, check_widths, require};
+use crate::layers::{Conv, ConvConfig, LayerNorm, Perceptron, attend_globally, global_mean, tokens};
 use crate::ops::Activation::{Identity, Relu};
 use crate::ops::{INPUT_GROUP, Window, upsample};
 use crate::weights::{Role, Slot, Weights};
@@ -39,18 +39,17 @@ impl LimnConfig {
     pub const STANDARD: Self = Self { widths: [32, 64, 128], blocks: [2, 4], doubts: true };
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        if self.widths[2].is_multiple_of(HEAD_WIDTH) {
-            Ok(())
-        } else {
-            Err(Error::Card(format!("the last width, {}, is not a multiple of {HEAD_WIDTH}", self.widths[2])))
-        }
+        check_widths(&self.widths)?;
+        let problem = format!("the last width, {}, is not a multiple of {HEAD_WIDTH}", self.widths[2]);
+        require(self.widths[2].is_multiple_of(HEAD_WIDTH), &problem)
     }
 
     pub(super) fn build(&self, card: &Card, weights: &mut dyn Weights) -> Result<Limn, Error> {
         let [fine, middle, coarse] = self.widths;
         let (tasks, further) = (card.tasks.len(), usize::from(self.doubts));
         let places = (card.preprocessing.side as usize / 32).pow(2);
-        let lateral = |level: usize, width| unit(&format!("lateral.{level}"), [WIDTHS[level], width], Window::POINT);
+        let lateral =
+            |level: usize, width| ConvConfig::unit(&format!("lateral.{level}"), [WIDTHS[level], width], Window::POINT);
         Ok(Limn {
             encoder: MobileNet::new(weights)?,
             laterals: [
@@ -69,18 +68,14 @@ impl LimnConfig {
                 ConvConfig::new("prompt16", [middle, coarse], Window::dense(3, 2)).build(weights)?,
             ],
             coarse_blocks: Block::series(weights, "decode16", self.blocks[1], coarse)?,
-            to_middle: unit("reduce8", [coarse, middle], Window::POINT).build(weights)?,
+            to_middle: ConvConfig::unit("reduce8", [coarse, middle], Window::POINT).build(weights)?,
             middle_blocks: Block::series(weights, "decode8", self.blocks[0], middle)?,
-            to_fine: unit("reduce4", [middle, fine], Window::POINT).build(weights)?,
-            fine: unit("decode4.0", [fine; 2], Window::dense(3, 1)).build(weights)?,
-            head: ConvConfig::new("decode4.1", [fine, card.labels.len()], Window::POINT).build(weights)?,
+            to_fine: ConvConfig::unit("reduce4", [middle, fine], Window::POINT).build(weights)?,
+            fine: ConvConfig::unit("decode4.0", [fine; 2], Window::dense(3, 1)).build(weights)?,
+            head: ConvConfig::new("decode4.1", [fine, card.output_channels()], Window::POINT).build(weights)?,
             verdict: ConvConfig::linear("presence", [2 * coarse, 1 + further]).build(weights)?,
         })
     }
-}
-
-fn unit(name: &str, channels: [usize; 2], window: Window) -> ConvConfig {
-    ConvConfig::normalised(&format!("{name}.0"), &format!("{name}.1"), channels, window).with(Relu)
 }
 
 pub struct Limn {
@@ -156,8 +151,9 @@ impl Block {
             let projection =
                 ConvConfig::normalised(&format!("{name}.2"), &format!("{name}.3"), [2 * width, width], Window::POINT);
             Ok(Self {
-                depthwise: unit(&format!("{name}.0"), [width; 2], Window::depthwise(5, 1)).build(weights)?,
-                expansion: unit(&format!("{name}.1"), [width, 2 * width], Window::POINT).build(weights)?,
+                depthwise: ConvConfig::unit(&format!("{name}.0"), [width; 2], Window::depthwise(5, 1))
+                    .build(weights)?,
+                expansion: ConvConfig::unit(&format!("{name}.1"), [width, 2 * width], Window::POINT).build(weights)?,
                 projection: projection.build(weights)?,
             })
         };
@@ -174,8 +170,7 @@ struct Attention {
     attention_norm: LayerNorm,
     queries_keys_values: Conv,
     output: Conv,
-    perceptron_norm: LayerNorm,
-    perceptron: [Conv; 2],
+    perceptron: Perceptron,
 }
 
 impl Attention {
@@ -185,25 +180,16 @@ impl Attention {
             attention_norm: LayerNorm::new(weights, "attention.norm1", width)?,
             queries_keys_values: ConvConfig::linear_named(weight, bias, [width, 3 * width]).build(weights)?,
             output: ConvConfig::linear("attention.self_attn.out_proj", [width; 2]).build(weights)?,
-            perceptron_norm: LayerNorm::new(weights, "attention.norm2", width)?,
-            perceptron: [
-                ConvConfig::linear("attention.linear1", [width, 2 * width]).with(Relu).build(weights)?,
-                ConvConfig::linear("attention.linear2", [2 * width, width]).build(weights)?,
-            ],
+            perceptron: {
+                let norm = LayerNorm::new(weights, "attention.norm2", width)?;
+                Perceptron::new(weights, norm, "attention.linear", [width, 2 * width], Relu)?
+            },
         })
     }
 
     fn forward(&self, map: Tensor<4>) -> Tensor<4> {
-        let shape @ [batch, height, width, channels] = map.dims();
-        let heads = channels / HEAD_WIDTH;
         let projected = self.queries_keys_values.forward(self.attention_norm.forward(map.clone()));
-        // Each is [batch, heads, tokens, HEAD_WIDTH].
-        let projected = projected.reshape([batch, height * width, 3 * heads, HEAD_WIDTH]).swap_dims(1, 2);
-        let [queries, keys, values] = [0, 1, 2].map(|part| projected.clone().narrow(1, part * heads, heads));
-        let scores = queries.matmul(keys.transpose()) / (HEAD_WIDTH as f32).sqrt();
-        let attended = softmax(scores, 3).matmul(values).swap_dims(1, 2).reshape(shape);
-        let map = self.output.forward_adding(attended, Some(map));
-        let hidden = self.perceptron[0].forward(self.perceptron_norm.forward(map.clone()));
-        self.perceptron[1].forward_adding(hidden, Some(map))
+        let attended = attend_globally(projected, map.dims()[3] / HEAD_WIDTH);
+        self.perceptron.forward(self.output.forward_adding(attended, Some(map)))
     }
 }

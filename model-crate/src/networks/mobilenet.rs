@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 
 use crate::Error;
-use crate::layers::{Conv, ConvConfig, global_mean};
+use crate::layers::{Conv, ConvConfig, SqueezeAndExcite};
 use crate::ops::Activation::{self, HardSigmoid, HardSwish, Relu};
 use crate::ops::Window;
 use crate::weights::Weights;
@@ -90,7 +90,7 @@ impl MobileNet {
 struct Bottleneck {
     expansion: Conv,
     depthwise: Conv,
-    squeeze_and_excite: Option<[Conv; 2]>,
+    squeeze_and_excite: Option<SqueezeAndExcite>,
     projection: Conv,
     residual: bool,
 }
@@ -101,30 +101,23 @@ impl Bottleneck {
         let unit = |conv: &str, norm: &str, channels, window| {
             ConvConfig::normalised(&format!("stages.{name}.{conv}"), &format!("stages.{name}.{norm}"), channels, window)
         };
-        let gate = |conv: &str, channels| ConvConfig::new(&format!("stages.{name}.se.{conv}"), channels, Window::POINT);
+        let gate = format!("stages.{name}.se.conv_");
         Ok(Self {
             expansion: unit("conv_pw", "bn1", [inputs, expanded], Window::POINT).with(activation).build(weights)?,
             depthwise: unit("conv_dw", "bn2", [expanded; 2], Window::depthwise(side, stride))
                 .with(activation)
                 .build(weights)?,
-            squeeze_and_excite: match squeezed {
-                Some(squeezed) => Some([
-                    gate("conv_reduce", [expanded, squeezed]).with(Relu).build(weights)?,
-                    gate("conv_expand", [squeezed, expanded]).with(HardSigmoid).build(weights)?,
-                ]),
-                None => None,
-            },
+            squeeze_and_excite: squeezed
+                .map(|squeezed| SqueezeAndExcite::new(weights, &gate, [expanded, squeezed], [Relu, HardSigmoid]))
+                .transpose()?,
             projection: unit("conv_pwl", "bn3", [expanded, outputs], Window::POINT).build(weights)?,
             residual: stride == 1 && inputs == outputs,
         })
     }
 
     fn forward(&self, input: Tensor<4>) -> Tensor<4> {
-        let mut map = self.depthwise.forward(self.expansion.forward(input.clone()));
-        if let Some([squeeze, excite]) = &self.squeeze_and_excite {
-            let gate = excite.forward(squeeze.forward(global_mean(map.clone())));
-            map = map * gate;
-        }
+        let map = self.depthwise.forward(self.expansion.forward(input.clone()));
+        let map = self.squeeze_and_excite.iter().fold(map, |map, gate| gate.forward(map));
         self.projection.forward_adding(map, self.residual.then_some(input))
     }
 }

@@ -1,17 +1,25 @@
 //! The networks. Each has a configuration, is built from [`Weights`], and computes as its paper's figure reads.
 
+mod authors;
+mod citnet;
 mod limn;
 mod mobilenet;
+mod nnformer;
+mod segtran;
+mod shapes;
 #[cfg(test)]
 mod tests;
+mod transunet;
 mod unext;
 
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
+pub use self::citnet::CitNetConfig;
 pub use self::limn::LimnConfig;
-#[cfg(feature = "train")]
-pub use self::mobilenet::name_from_timm;
+pub use self::nnformer::NnFormerConfig;
+pub use self::segtran::{Backbone, SegtranConfig};
+pub use self::transunet::TransUNetConfig;
 pub use self::unext::UNeXtConfig;
 use crate::ops::OUTPUT_GROUP;
 use crate::weights::Weights;
@@ -25,9 +33,38 @@ pub const SUMMARY_LENGTH: usize = mobilenet::WIDTHS[2] + mobilenet::WIDTHS[3];
 pub enum Architecture {
     Limn(LimnConfig),
     UNeXt(UNeXtConfig),
+    CitNet(CitNetConfig),
+    TransUNet(TransUNetConfig),
+    Segtran(SegtranConfig),
+    NnFormer(NnFormerConfig),
 }
 
 impl Architecture {
+    /// The network's name, as its authors write it.
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Limn(_) => "Limn",
+            Self::UNeXt(_) => "UNeXt",
+            Self::CitNet(_) => "CiT-Net",
+            Self::TransUNet(_) => "TransUNet",
+            Self::Segtran(_) => "Segtran",
+            Self::NnFormer(_) => "nnFormer",
+        }
+    }
+
+    /// The name here of a tensor of timm's ImageNet weights for the network's encoder.
+    #[cfg(feature = "train")]
+    pub(crate) fn name_from_timm(&self, name: &str) -> Option<String> {
+        match self {
+            Self::Limn(_) => mobilenet::name_from_timm(name),
+            Self::Segtran(_) => ["conv1.", "bn1.", "layer"]
+                .iter()
+                .any(|start| name.starts_with(start))
+                .then(|| format!("backbone.{name}")),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_promptable(&self) -> bool {
         matches!(self, Self::Limn(_))
     }
@@ -42,28 +79,43 @@ impl Architecture {
     pub(crate) fn output_stride(&self) -> u32 {
         match self {
             Self::Limn(_) => 4,
-            Self::UNeXt(_) => 1,
+            Self::CitNet(_) | Self::Segtran(_) => 2,
+            Self::UNeXt(_) | Self::TransUNet(_) | Self::NnFormer(_) => 1,
         }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let (widths, rest) = match self {
-            Self::Limn(config) => (&config.widths[..], config.check()),
-            Self::UNeXt(config) => (&config.widths[..], Ok(())),
-        };
-        match widths.iter().find(|&&width| width == 0 || width > 4096 || !width.is_multiple_of(OUTPUT_GROUP)) {
-            Some(width) => {
-                Err(Error::Card(format!("a width of {width} is not a multiple of {OUTPUT_GROUP} up to 4096")))
-            }
-            None => rest,
+        match self {
+            Self::Limn(config) => config.check(),
+            Self::UNeXt(config) => check_widths(&config.widths),
+            Self::CitNet(config) => config.check(),
+            Self::TransUNet(config) => config.check(),
+            Self::Segtran(config) => config.check(),
+            Self::NnFormer(config) => config.check(),
         }
     }
 }
 
+fn require(holds: bool, problem: &str) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Card(problem.into())) }
+}
+
+fn check_widths(widths: &[usize]) -> Result<(), Error> {
+    widths.iter().try_for_each(|width| {
+        let fits = (1..=4096).contains(width) && width.is_multiple_of(OUTPUT_GROUP);
+        require(fits, &format!("a width of {width} is not a multiple of {OUTPUT_GROUP} up to 4096"))
+    })
+}
+
 pub fn build(card: &Card, weights: &mut dyn Weights) -> Result<Box<dyn Network>, Error> {
+    let (side, outputs) = (card.preprocessing.side as usize, card.output_channels());
     Ok(match &card.architecture {
         Architecture::Limn(config) => Box::new(config.build(card, weights)?),
-        Architecture::UNeXt(config) => Box::new(config.build(card.labels.len(), weights)?),
+        Architecture::UNeXt(config) => Box::new(config.build(outputs, weights)?),
+        Architecture::CitNet(config) => Box::new(config.build(side, outputs, weights)?),
+        Architecture::TransUNet(config) => Box::new(config.build(side, outputs, weights)?),
+        Architecture::Segtran(config) => Box::new(config.build(outputs, weights)?),
+        Architecture::NnFormer(config) => Box::new(config.build(outputs, weights)?),
     })
 }
 
@@ -72,7 +124,7 @@ pub fn build(card: &Card, weights: &mut dyn Weights) -> Result<Box<dyn Network>,
 pub struct Features(pub Vec<Tensor<4>>);
 
 pub struct Decoded {
-    /// `[batch, grid, grid, labels]`
+    /// `[batch, grid, grid, outputs]`
     pub logits: Tensor<4>,
     /// `[batch, 1 or 2]`: the logit of there being anything to outline, then that of the outline's IoU.
     pub verdict: Option<Tensor<2>>,

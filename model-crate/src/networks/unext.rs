@@ -4,12 +4,13 @@
 use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
+use super::shapes::Shapes;
 use super::{Decoded, Features, Network};
+use crate::Error;
 use crate::layers::{Conv, ConvConfig, LayerNorm};
 use crate::ops::Activation::{Gelu, Identity, Relu};
 use crate::ops::{Kernel, Window, convolve, max_pool, upsample};
 use crate::weights::{Weights, flat_tensor};
-use crate::{Arrays, Error};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,12 +24,9 @@ impl UNeXtConfig {
     /// UNeXt-S.
     pub const SMALL: Self = Self { widths: [8, 16, 32, 64, 128] };
 
-    /// The configuration of a checkpoint, and how many labels it gives.
-    pub fn of_checkpoint(arrays: &Arrays) -> Result<(Self, usize), Error> {
-        let outputs = |layer: &str| {
-            let name = format!("{layer}.weight");
-            arrays.get(&name).and_then(|array| array.shape.first().copied()).ok_or(Error::MissingTensor(name))
-        };
+    /// The configuration of a checkpoint, and its outputs.
+    pub(super) fn of_checkpoint(shapes: &Shapes<'_>) -> Result<(Self, usize), Error> {
+        let outputs = |layer: &str| shapes.size(&format!("{layer}.weight"), 0);
         let widths = [
             outputs("encoder1")?,
             outputs("encoder2")?,
@@ -39,7 +37,7 @@ impl UNeXtConfig {
         Ok((Self { widths }, outputs("final")?))
     }
 
-    pub(super) fn build(&self, labels: usize, weights: &mut dyn Weights) -> Result<UNeXt, Error> {
+    pub(super) fn build(&self, outputs: usize, weights: &mut dyn Weights) -> Result<UNeXt, Error> {
         let [c1, c2, c3, c4, c5] = self.widths;
         let conv = |name: &str, channels| ConvConfig::new(name, channels, Window::dense(3, 1));
         // The figure pools before the ReLU. The two commute, and this order lets the ReLU be fused.
@@ -68,7 +66,7 @@ impl UNeXtConfig {
                 (decoder(4, [c2, c1]).build(weights)?, None),
                 (conv("decoder5", [c1, c1]).build(weights)?, None),
             ],
-            head: ConvConfig::new("final", [c1, labels], Window::POINT).build(weights)?,
+            head: ConvConfig::new("final", [c1, outputs], Window::POINT).build(weights)?,
         })
     }
 }

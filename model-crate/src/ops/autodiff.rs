@@ -8,7 +8,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, AutodiffBackend, Backend, TensorMetadata};
 
 use super::training::{BatchNorm, KernelGradients};
-use super::{Activation, Kernels, Optional, Packing, Window};
+use super::{Activation, Kernels, OUTPUT_GROUP, Optional, Packing, Window};
 
 /// Given the output's gradient and which inputs want one, returns theirs.
 type Rule<B, const N: usize> = dyn FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send;
@@ -34,7 +34,7 @@ impl<B: Backend, const N: usize> Backward<B, N> for Step<B, N> {
     }
 }
 
-fn record<B: Backend, C: CheckpointStrategy, const N: usize>(
+pub(super) fn record<B: Backend, C: CheckpointStrategy, const N: usize>(
     inputs: [&FloatTensor<Autodiff<B, C>>; N],
     output: FloatTensor<B>,
     rule: impl FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send + 'static,
@@ -45,27 +45,15 @@ fn record<B: Backend, C: CheckpointStrategy, const N: usize>(
     }
 }
 
-/// A fused activation and skip are taken apart again, since the backward pass needs what lies between them.
-fn finish<B: Backend>(value: FloatTensor<B>, activation: Activation, skip: Optional<B>) -> FloatTensor<B> {
-    let hard_sigmoid = |value| B::hard_sigmoid(value, (1.0f32 / 6.0).into(), 0.5f32.into());
-    let value = match activation {
-        Activation::Identity => value,
-        Activation::Relu => B::relu(value),
-        Activation::HardSigmoid => hard_sigmoid(value),
-        Activation::HardSwish => B::float_mul(value.clone(), hard_sigmoid(value)),
-        Activation::Gelu => B::gelu(value),
-    };
-    skip.get().into_iter().fold(value, B::float_add)
-}
-
+/// The activation and the skip are not fused here; see [`super::unfused`].
 impl<B: KernelGradients, C: CheckpointStrategy> Kernels for Autodiff<B, C> {
     fn convolve(
         input: FloatTensor<Self>,
         kernel: FloatTensor<Self>,
         bias: Optional<Self>,
-        skip: Optional<Self>,
+        _skip: Optional<Self>,
         window: Window,
-        activation: Activation,
+        _activation: Activation,
         packing: Packing,
     ) -> FloatTensor<Self> {
         let (x, weights) = (input.primitive().clone(), kernel.primitive().clone());
@@ -76,29 +64,48 @@ impl<B: KernelGradients, C: CheckpointStrategy> Kernels for Autodiff<B, C> {
         let gradients = move |gradient: FloatTensor<B>, wanted: [bool; 2]| {
             let swapped = if window.depthwise { weights } else { B::float_swap_dims(weights, 2, 3) };
             [
-                wanted[0].then(|| B::convolve_input_gradient(gradient.clone(), swapped, x.shape().dims(), window)),
+                wanted[0].then(|| input_gradient::<B>(gradient.clone(), swapped, x.shape().dims(), window)),
                 wanted[1].then(|| B::convolve_kernel_gradient(gradient, x, window)),
             ]
         };
-        let output = match bias {
+        match bias {
             None => record::<B, C, 2>([&input, &kernel], output, gradients),
             Some(bias) => record::<B, C, 3>([&input, &kernel, &bias], output, |gradient, [input, kernel, bias]| {
                 let [input, kernel] = gradients(gradient.clone(), [input, kernel]);
                 [input, kernel, bias.then(|| channel_sums::<B>(gradient))]
             }),
-        };
-        finish::<Self>(output, activation, skip)
+        }
     }
 
-    fn upsample(input: FloatTensor<Self>, skip: Optional<Self>, activation: Activation) -> FloatTensor<Self> {
+    fn upsample(input: FloatTensor<Self>, _skip: Optional<Self>, _activation: Activation) -> FloatTensor<Self> {
         let output = B::upsample(input.primitive().clone(), Optional::Absent, Activation::Identity);
-        let output = record::<B, C, 1>([&input], output, |gradient, _| [Some(B::upsample_gradient(gradient))]);
-        finish::<Self>(output, activation, skip)
+        record::<B, C, 1>([&input], output, |gradient, _| [Some(B::upsample_gradient(gradient))])
     }
 
     fn max_pool(input: FloatTensor<Self>) -> FloatTensor<Self> {
         let x = input.primitive().clone();
         record::<B, C, 1>([&input], B::max_pool(x.clone()), |gradient, _| [Some(B::max_pool_gradient(gradient, x))])
+    }
+}
+
+/// A kernel writes whole groups of channels, so an input with half a group over gets some spare ones for a moment.
+fn input_gradient<B: KernelGradients>(
+    gradient: FloatTensor<B>,
+    kernel: FloatTensor<B>,
+    [batch, height, width, channels]: [usize; 4],
+    window: Window,
+) -> FloatTensor<B> {
+    let first =
+        |tensor, count: usize| B::float_slice(tensor, &[(..).into(), (..).into(), (..).into(), (..count).into()]);
+    match channels % OUTPUT_GROUP {
+        0 => B::convolve_input_gradient(gradient, kernel, [batch, height, width, channels], window),
+        spare => {
+            let kernel = B::float_cat(vec![kernel.clone(), first(kernel, spare)], 3);
+            first(
+                B::convolve_input_gradient(gradient, kernel, [batch, height, width, channels + spare], window),
+                channels,
+            )
+        }
     }
 }
 

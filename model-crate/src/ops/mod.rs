@@ -8,6 +8,7 @@ mod activation;
 #[cfg(feature = "train")]
 mod autodiff;
 mod cpu;
+mod fused;
 #[cfg(feature = "gpu")]
 mod gpu;
 #[cfg(all(test, feature = "train"))]
@@ -19,8 +20,11 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, ExtensionType, backend_extension};
 use burn::tensor::{Device, Tensor};
 
-pub use activation::Activation;
+pub use activation::{Activation, sigmoid};
 use cpu::Packing;
+#[cfg(test)]
+pub use fused::COMPOSED;
+pub use fused::{Blend, Regions, activate, attend, group_norm, layer_norm, sample_deformed};
 #[cfg(feature = "train")]
 pub use training::{batch_moments, normalise};
 
@@ -108,8 +112,8 @@ impl Kernel {
     pub fn new(mut weights: Tensor<4>, window: Window, steps: Option<Vec<f32>>) -> Self {
         assert!(steps.as_ref().is_none_or(|steps| steps.len() == weights.dims()[3]));
         let (packing, device, shape) = (Packing::new(steps), weights.device(), weights.dims());
-        if device == Device::flex() && packing.is_always_whole(window) {
-            packing.absorb(weights.into_data().as_slice().expect("networks compute in f32"));
+        if device == Device::flex() && Packing::has_one_form(window) && !weights.is_autodiff() {
+            packing.absorb(weights.into_data().as_slice().expect("networks compute in f32"), shape[3]);
             // One repeated zero keeps the shape, and frees most of a model's memory.
             weights = Tensor::<4>::zeros([1; 4], &device).expand(shape);
         }
@@ -134,14 +138,32 @@ pub fn convolve(
     assert!(channels.is_multiple_of(INPUT_GROUP) && outputs.is_multiple_of(OUTPUT_GROUP));
     assert!(bias.as_ref().is_none_or(|bias| bias.dims() == [outputs]));
     assert!(skip.as_ref().is_none_or(|skip| skip.dims() == window.output_shape(input.dims(), outputs)));
-    #[cfg(test)]
-    MULTIPLY_ADDS.set(
-        MULTIPLY_ADDS.get()
-            + window.output_shape(input.dims(), outputs).iter().product::<usize>() * rows * columns * inputs,
-    );
-    let (bias, skip) = (optional(bias), optional(skip));
-    let (input, kernel) = (input.into_dispatch(), kernel.into_dispatch());
-    Tensor::from_dispatch(Dispatch::convolve(input, kernel, bias, skip, window, activation, packing))
+    tally(window.output_shape(input.dims(), outputs).iter().product::<usize>() * rows * columns * inputs);
+    unfused(input, skip, activation, |input, skip, activation| {
+        Dispatch::convolve(input, kernel.into_dispatch(), optional(bias), skip, window, activation, packing)
+    })
+}
+
+/// Runs a kernel. While learning, its activation and skip come apart, since the backward pass needs what lies between.
+fn unfused(
+    input: Tensor<4>,
+    skip: Option<Tensor<4>>,
+    activation: Activation,
+    kernel: impl FnOnce(FloatTensor<Dispatch>, Optional<Dispatch>, Activation) -> FloatTensor<Dispatch>,
+) -> Tensor<4> {
+    if cfg!(feature = "train") && input.is_autodiff() {
+        let plain = Tensor::from_dispatch(kernel(input.into_dispatch(), Optional::Absent, Activation::Identity));
+        return skip.into_iter().fold(activate(plain, activation), Tensor::add);
+    }
+    Tensor::from_dispatch(kernel(input.into_dispatch(), optional(skip), activation))
+}
+
+/// The product of two stacks of matrices.
+#[expect(clippy::disallowed_methods)]
+pub fn multiply<const D: usize>(left: Tensor<D>, right: Tensor<D>) -> Tensor<D> {
+    let (depth, product) = (left.dims()[D - 1], left.matmul(right));
+    tally(product.shape().num_elements() * depth);
+    product
 }
 
 /// `activation(input enlarged ×2) + skip`: bilinear, with pixel centres aligned and not corners.
@@ -149,7 +171,8 @@ pub fn upsample(input: Tensor<4>, skip: Option<Tensor<4>>, activation: Activatio
     let [batch, height, width, channels] = input.dims();
     assert!(channels.is_multiple_of(INPUT_GROUP));
     assert!(skip.as_ref().is_none_or(|skip| skip.dims() == [batch, 2 * height, 2 * width, channels]));
-    Tensor::from_dispatch(Dispatch::upsample(input.into_dispatch(), optional(skip), activation))
+    tally(16 * batch * height * width * channels);
+    unfused(input, skip, activation, Dispatch::upsample)
 }
 
 /// The largest value of each 2×2 block.
@@ -159,8 +182,14 @@ pub fn max_pool(input: Tensor<4>) -> Tensor<4> {
     Tensor::from_dispatch(Dispatch::max_pool(input.into_dispatch()))
 }
 
+/// Every operation that sums products reports them here, so that tests can hold a network to its budget.
+fn tally(_multiply_adds: usize) {
+    #[cfg(test)]
+    MULTIPLY_ADDS.set(MULTIPLY_ADDS.get() + _multiply_adds);
+}
+
 #[cfg(test)]
 thread_local! {
-    /// The work of this thread's convolutions, padding included, for tests of a network's budget.
+    /// This thread's work so far, with that on padding.
     pub static MULTIPLY_ADDS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }

@@ -1,6 +1,6 @@
 //! Each kernel, and each of its gradients, against the same thing made of burn's own operations on the CPU.
 
-use burn::tensor::activation::{gelu, hard_sigmoid, hard_swish, relu};
+use burn::tensor::activation::relu;
 use burn::tensor::module::{conv2d, interpolate, max_pool2d};
 use burn::tensor::ops::{ConvOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions};
 use burn::tensor::{Device, Tensor, TensorData};
@@ -8,24 +8,16 @@ use burn::tensor::{Device, Tensor, TensorData};
 use super::*;
 use crate::engine::test_engines;
 
-const ACTIVATIONS: [Activation; 5] =
-    [Activation::Identity, Activation::Relu, Activation::HardSigmoid, Activation::HardSwish, Activation::Gelu];
+const ACTIVATIONS: [Activation; 7] = {
+    use Activation::*;
+    [Identity, Relu, HardSigmoid, HardSwish, Sigmoid, Swish, Gelu]
+};
 
 fn noise(shape: [usize; 4], seed: usize, device: &Device) -> Tensor<4> {
     use rand::prelude::*;
     let mut random = StdRng::seed_from_u64(seed as u64);
     let values: Vec<f32> = (0..shape.iter().product()).map(|_| random.random_range(-2.0..2.0)).collect();
     Tensor::from_data(TensorData::new(values, shape), device)
-}
-
-fn activate(value: Tensor<4>, activation: Activation) -> Tensor<4> {
-    match activation {
-        Activation::Identity => value,
-        Activation::Relu => relu(value),
-        Activation::HardSigmoid => hard_sigmoid(value, 1.0 / 6.0, 0.5),
-        Activation::HardSwish => hard_swish(value),
-        Activation::Gelu => gelu(value),
-    }
 }
 
 type Operation<'a, const N: usize> = &'a dyn Fn([Tensor<4>; N]) -> Tensor<4>;
@@ -41,7 +33,9 @@ fn results<const N: usize>(shapes: [[usize; 4]; N], operation: Operation<N>, dev
 }
 
 fn assert_agree<const N: usize>(case: &str, shapes: [[usize; 4]; N], ours: Operation<N>, reference: Operation<N>) {
+    COMPOSED.set(true);
     let expected = results(shapes, reference, &Device::flex());
+    COMPOSED.set(false);
     for engine in test_engines() {
         for (index, (found, expected)) in results(shapes, ours, engine.device()).iter().zip(&expected).enumerate() {
             assert_eq!(found.len(), expected.len());
@@ -71,6 +65,9 @@ fn convolutions_match() {
         (Window::dense(3, 1), [2, 8, 32, 16], 40, Activation::Relu),
         (Window::dense(3, 1), [1, 4, 64, 8], 8, Activation::Identity),
         (Window::dense(3, 2), [2, 10, 7, 8], 8, Activation::HardSigmoid),
+        (Window::dense(3, 1), [2, 5, 6, 12], 8, Activation::Gelu),
+        (Window::dense(1, 2), [2, 7, 6, 4], 16, Activation::Swish),
+        (Window::dense(7, 2), [1, 12, 9, 8], 8, Activation::Sigmoid),
         (Window::depthwise(3, 1), [2, 5, 9, 40], 40, Activation::Relu),
         (Window::depthwise(5, 2), [3, 12, 9, 16], 16, Activation::HardSwish),
         (Window::depthwise(5, 1), [1, 61, 59, 40], 40, Activation::Identity),
@@ -168,4 +165,43 @@ fn batch_norm_matches() {
             },
         );
     }
+}
+
+#[test]
+fn enlarging_matches_with_either_alignment() {
+    for corners in [false, true] {
+        let options =
+            InterpolateOptions::new(InterpolateMode::Bilinear).with_align_corners(corners).with_output_size([12, 20]);
+        assert_agree(
+            "enlarge",
+            [[2, 3, 5, 6]],
+            &|[x]| Blend::bilinear([3, 5], [12, 20], corners).apply(x, 20),
+            &|[x]| channels_last(interpolate(channels_first(x), options.clone())),
+        );
+    }
+}
+
+/// The reference is the same operation, composed.
+fn assert_as_composed<const N: usize>(case: &str, shapes: [[usize; 4]; N], operation: Operation<N>) {
+    assert_agree(case, shapes, operation, operation);
+}
+
+#[test]
+fn fused_operations_match_their_composed_forms() {
+    assert_as_composed("layer norm", [[19, 5, 3, 12], [2, 1, 1, 12]], &|[x, affine]| {
+        layer_norm(x, affine.flatten(1, 3), 1e-3)
+    });
+    for (groups, activation) in [(1, Activation::Identity), (4, Activation::Relu), (24, Activation::Swish)] {
+        assert_as_composed("group norm", [[3, 9, 11, 24], [2, 1, 1, 24]], &|[x, affine]| {
+            group_norm(x, affine.flatten(1, 3), groups, 1e-3, activation)
+        });
+    }
+    assert_as_composed("attention", [[2, 1, 16, 48]], &|[x]| attend(x, 1, None, None));
+    assert_as_composed("attention in regions", [[7, 3, 11, 36], [1, 2, 11, 11]], &|[x, bias]| {
+        attend(x, 2, Some(bias.flatten(0, 1)), Some((0..33).map(|token| token / 15).collect()))
+    });
+    assert_as_composed("copying", [[2, 2, 2, 1]], &|[x]| Blend::copying([Some(3), None, Some(3), Some(0)]).apply(x, 2));
+    assert_as_composed("deforming", [[2, 5, 4, 8], [2, 5, 4, 18]], &|[x, offsets]| {
+        sample_deformed(x, offsets * 2.0).unsqueeze()
+    });
 }

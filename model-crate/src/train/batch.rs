@@ -1,13 +1,15 @@
 //! Draws each step's images.
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use limn_imaging::{Image, Mask, Size};
+use limn_imaging::{BACKGROUND, Image, Mask, Size};
 use rand::distr::weighted::WeightedIndex;
 use rand::prelude::*;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::pictures::{self, Habits, Source, View};
-use super::{DataSet, Settings};
+use super::{Case, DataSet, Settings, volumes};
+use crate::evaluate::Example;
 use crate::ops::INPUT_GROUP;
 use crate::weights::flat_tensor;
 use crate::{Card, Error};
@@ -23,7 +25,8 @@ const REJECTION: f64 = 0.05;
 const TRANSPLANT: f64 = 0.4;
 
 pub struct Sample {
-    /// Each pixel's four input bytes. Sending these and not floats cuts the upload to a quarter.
+    /// Each pixel's four input bytes, since sending these and not floats cuts the upload to a quarter. For a volume, the
+    /// bits of each voxel's value.
     pixels: Vec<i32>,
     /// `None` for a picture of no task.
     pub task: Option<usize>,
@@ -45,6 +48,10 @@ impl Batch {
     pub fn images(&self, card: &Card, device: &Device) -> Tensor<4> {
         let side = card.preprocessing.side as usize;
         let pixels: Vec<&[i32]> = self.samples.iter().map(|sample| &sample.pixels[..]).collect();
+        if card.crop().is_some() {
+            let shape = [pixels.len(), card.grid().height as usize, card.grid().width as usize, 1];
+            return flat_tensor(bytemuck::cast_slice(&pixels.concat()).to_vec(), device).reshape(shape);
+        }
         let packed =
             Tensor::<4, Int>::from_data(TensorData::new(pixels.concat(), [pixels.len(), side, side, 1]), device);
         let byte =
@@ -60,7 +67,9 @@ impl Batch {
 
 struct Pool {
     task: usize,
+    /// A pool has images or volumes, as the network takes.
     sources: Vec<Source>,
+    volumes: Vec<volumes::Source>,
     choice: WeightedIndex<f32>,
     habits: Habits,
 }
@@ -94,16 +103,25 @@ impl Sampler {
         for set in &mut data {
             let cases = std::mem::take(&mut set.train);
             let choice = WeightedIndex::new(cases.iter().map(|case| case.weight)).ok().filter(|_| set.share > 0.0);
+            let has_normals = cases.iter().any(|case| case.example.highest_label() == BACKGROUND);
+            let source = |case: Case| match (case.example, card.crop()) {
+                (Example::Image(image), None) => Ok(Either::Left(Source::new(image, card.input_size()))),
+                (Example::Volume(volume), Some(_)) => volumes::Source::new(volume, card).map(Either::Right),
+                (Example::Image(_), Some(_)) => Err(Error::VolumesOnly(card.name.clone())),
+                (Example::Volume(_), None) => Err(Error::ImagesOnly(card.name.clone())),
+            };
+            let (sources, volumes) = cases.into_par_iter().map(source).collect::<Result<_, _>>()?;
             pools.push(Pool {
                 task: card.task_index(&set.task)?,
                 choice: choice.ok_or_else(|| Error::Training(format!("{} has no images to train on", set.name)))?,
                 habits: Habits {
                     modality: set.modality,
-                    has_normals: cases.iter().any(|case| case.example.truth.is_empty()),
+                    has_normals,
                     elliptical: card.elliptical_tasks.contains(&set.task),
                     single: card.single_region_tasks.contains(&set.task),
                 },
-                sources: cases.into_par_iter().map(|case| Source::new(case.example, card.input_size())).collect(),
+                sources,
+                volumes,
             });
         }
         if data.iter().all(|set| set.validation.is_empty()) {
@@ -166,6 +184,11 @@ impl Sampler {
             return Sample { pixels, task: None, target, wanted, rough: Mask::empty(grid), random };
         };
         let pool = &self.pools[set];
+        if let Some(crop) = self.card.crop() {
+            let [values, target] = pool.volumes[pool.choice.sample(&mut random)].crop(crop, labels, &mut random);
+            let (pixels, rough) = (bytemuck::cast_slice(&values).to_vec(), Mask::empty(grid));
+            return Sample { pixels, task: Some(pool.task), target, wanted: None, rough, random };
+        }
         let view = pool.view(&mut random);
         let target = view.coverage(target_grid, labels);
         let pixels = pack(pool.picture(&view, size, &mut random));

@@ -5,6 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::batch::Sampler;
+use crate::evaluate::Example;
 use crate::familiarity::{Familiarity, LIMIT, MEANS, WHITENING};
 use crate::{Array, Arrays, Engine, Error, Model, ModelFile};
 
@@ -32,8 +33,8 @@ pub fn fit(file: &ModelFile, sampler: &Sampler) -> Result<Arrays, Error> {
         fitted.whitening.extend(whitening.transpose().iter().map(|&value| value as f32));
     }
 
-    let held_out = sampler.data().par_iter().flat_map(|set| &set.validation);
-    let strangeness = held_out.map(|example| Ok(fitted.strangeness(&look(&example.image)?)));
+    let held_out = sampler.data().par_iter().flat_map(|set| &set.validation).filter_map(Example::image);
+    let strangeness = held_out.map(|image| Ok(fitted.strangeness(&look(image)?)));
     let mut strangeness = strangeness.collect::<Result<Vec<_>, Error>>()?;
     strangeness.sort_by(f32::total_cmp);
     let limit = strangeness[strangeness.len() * 99 / 100] + MARGIN;

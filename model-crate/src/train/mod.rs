@@ -9,10 +9,12 @@ mod familiar;
 mod loss;
 mod norm;
 mod optimiser;
+mod orthogonal;
 mod parameters;
 mod pictures;
 mod settings;
 mod validation;
+mod volumes;
 
 use std::collections::HashMap;
 
@@ -30,7 +32,7 @@ use self::optimiser::Optimiser;
 use self::parameters::Layout;
 use crate::engine::read;
 use crate::file::decode_values;
-use crate::networks::Features;
+use crate::networks::{Decoded, Features};
 use crate::weights::flat_tensor;
 use crate::{Arrays, Card, Engine, Error, ModelFile};
 
@@ -49,7 +51,7 @@ pub struct Trainer {
 
 impl Trainer {
     /// Tensors of `start` that fit are taken over, and the rest begin at random. `start` may be a model's own tensors,
-    /// timm's ImageNet MobileNetV3, or nothing.
+    /// timm's ImageNet weights for its encoder, or nothing.
     pub fn new(
         card: Card,
         settings: Settings,
@@ -61,7 +63,7 @@ impl Trainer {
         settings.check()?;
         let sampler = Sampler::new(&card, &settings, data)?;
         let layout = Layout::of(&card)?;
-        let optimiser = Optimiser::new(layout.start(start, &settings)?, engine.device());
+        let optimiser = Optimiser::new(layout.start(&card, start, &settings)?, engine.device());
         Ok(Self { card, settings, sampler, layout, optimiser, engine: engine.clone(), ready: None })
     }
 
@@ -162,7 +164,7 @@ fn learn(
         network.decode(&features, None)
     };
 
-    let loss = loss::total(decoded, guess, &batch);
+    let loss = loss::total(Decoded { logits: card.outputs.by_label(decoded.logits), ..decoded }, guess, &batch);
     let (gradient, moments) = tape.collect(loss.backward());
     optimiser.update(gradient, moments, settings);
     Ok(loss.inner())

@@ -1,8 +1,9 @@
-//! AdamW on the flat weights, with a running average of them.
+//! AdamW or Muon on the flat weights, with a running average of them.
 
 use burn::tensor::{Device, Tensor};
 
 use super::Settings;
+use super::orthogonal::orthogonalised;
 use crate::weights::flat_tensor;
 
 const MOMENTUM: f32 = 0.9;
@@ -19,6 +20,8 @@ pub struct Start {
     pub moments: Vec<f32>,
     pub rates: Vec<f32>,
     pub decays: Vec<f32>,
+    /// Where each kernel that takes Muon's steps begins, with its inputs and its outputs.
+    pub matrices: Vec<(usize, [usize; 2])>,
 }
 
 pub struct Optimiser {
@@ -31,6 +34,7 @@ pub struct Optimiser {
     mean_square: Tensor<1>,
     rates: Tensor<1>,
     decays: Tensor<1>,
+    matrices: Vec<(usize, [usize; 2])>,
 }
 
 fn move_towards(tensor: &mut Tensor<1>, target: Tensor<1>, share: f32) {
@@ -38,7 +42,7 @@ fn move_towards(tensor: &mut Tensor<1>, target: Tensor<1>, share: f32) {
 }
 
 impl Optimiser {
-    pub fn new(Start { weights, moments, rates, decays }: Start, device: &Device) -> Self {
+    pub fn new(Start { weights, moments, rates, decays, matrices }: Start, device: &Device) -> Self {
         let [weights, moments, rates, decays] =
             [weights, moments, rates, decays].map(|values| flat_tensor(values, device));
         Self {
@@ -51,6 +55,7 @@ impl Optimiser {
             moments,
             rates,
             decays,
+            matrices,
         }
     }
 
@@ -60,10 +65,17 @@ impl Optimiser {
         self.step += 1;
 
         move_towards(&mut self.mean_square, gradient.clone().square(), 1.0 - SQUARE_MOMENTUM);
-        move_towards(&mut self.mean_gradient, gradient, 1.0 - MOMENTUM);
+        move_towards(&mut self.mean_gradient, gradient.clone(), 1.0 - MOMENTUM);
         let unbiased = |mean: &Tensor<1>, momentum: f32| mean.clone() / (1.0 - momentum.powi(self.step as i32));
-        let direction =
+        let mut direction =
             unbiased(&self.mean_gradient, MOMENTUM) / (unbiased(&self.mean_square, SQUARE_MOMENTUM).sqrt() + 1e-8);
+        for &(start, shape @ [inputs, outputs]) in &self.matrices {
+            let place = start..start + inputs * outputs;
+            // Nesterov's momentum.
+            let mut ahead = self.mean_gradient.clone().slice(place.clone());
+            move_towards(&mut ahead, gradient.clone().slice(place.clone()), 1.0 - MOMENTUM);
+            direction = direction.slice_assign(place, orthogonalised(ahead.reshape(shape)).flatten(0, 1));
+        }
         let change = (direction + self.weights.clone() * self.decays.clone()) * self.rates.clone() * schedule;
         self.weights.inplace(|weights| weights - change);
 

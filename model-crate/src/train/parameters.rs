@@ -8,11 +8,15 @@ use rand::prelude::*;
 
 use super::optimiser::Start;
 use super::{Norm, Settings};
-use crate::networks::{self, Network, name_from_timm};
-use crate::weights::{ConvWeights, Role, Slot, Weights};
+use crate::networks::{self, Network};
+use crate::ops::OUTPUT_GROUP;
+use crate::weights::{ConvWeights, NormSlots, Role, Slot, Weights};
 use crate::{Array, Arrays, Card, Error};
 
 type MomentsCell = Arc<OnceLock<Tensor<2>>>;
+
+/// The length of the moments of a network without batch norm, since a tensor cannot be empty.
+const NO_MOMENTS: usize = 1;
 
 /// The slots, in the order in which the network asks for them.
 pub struct Layout {
@@ -36,9 +40,10 @@ impl Weights for Supply<'_> {
         Ok((self.learned)(slot))
     }
 
-    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<[Slot; 2]>) -> Result<ConvWeights, Error> {
+    fn take_conv(&mut self, kernel: Slot, bias: Option<Slot>, norm: Option<NormSlots>) -> Result<ConvWeights, Error> {
         let (kernel, bias) = ((self.learned)(kernel), bias.map(&mut self.learned));
-        let norm = norm.map(|[affine, moments]| Norm {
+        let norm = norm.map(|NormSlots { affine, moments, epsilon }| Norm {
+            epsilon,
             affine: (self.learned)(affine).reshape([2, -1]),
             moments: (self.moments)(moments),
         });
@@ -58,15 +63,24 @@ impl Tape {
         let gradient =
             |weight: Tensor<1>| weight.grad_remove(&mut gradients).unwrap_or_else(|| weight.inner().zeros_like());
         let measured = |cell: &MomentsCell| cell.get().expect("a pass uses every layer").clone().inner().flatten(0, 1);
-        (
-            Tensor::cat(self.weights.into_iter().map(gradient).collect(), 0),
-            Tensor::cat(self.moments.iter().map(measured).collect(), 0),
-        )
+        let gradient = Tensor::cat(self.weights.into_iter().map(gradient).collect(), 0);
+        let moments = match &self.moments[..] {
+            [] => Tensor::zeros([NO_MOMENTS], &gradient.device()),
+            cells => Tensor::cat(cells.iter().map(measured).collect(), 0),
+        };
+        (gradient, moments)
     }
 }
 
 fn length(slot: &Slot) -> usize {
     slot.packed_shape().iter().product()
+}
+
+/// A kernel's inputs and outputs, unless it is depthwise or has too few of either for directions to matter.
+fn as_matrix(slot: &Slot) -> Option<[usize; 2]> {
+    let (Role::Kernel { depthwise: false } | Role::Spreading) = slot.role else { return None };
+    let outputs = slot.packed_shape()[3];
+    Some([length(slot) / outputs, outputs]).filter(|&[inputs, _]| inputs.min(slot.outputs()) >= OUTPUT_GROUP)
 }
 
 fn places(slots: &[Slot]) -> impl Iterator<Item = (&Slot, std::ops::Range<usize>)> {
@@ -88,9 +102,10 @@ impl Layout {
         Ok(Self { learned, moments })
     }
 
-    pub fn start(&self, arrays: &Arrays, settings: &Settings) -> Result<Start, Error> {
-        let rename =
-            |(name, array): (&String, &Array)| (name_from_timm(name).unwrap_or_else(|| name.clone()), array.clone());
+    pub fn start(&self, card: &Card, arrays: &Arrays, settings: &Settings) -> Result<Start, Error> {
+        let rename = |(name, array): (&String, &Array)| {
+            (card.architecture.name_from_timm(name).unwrap_or_else(|| name.clone()), array.clone())
+        };
         let arrays: Arrays = arrays.iter().map(rename).collect();
         // Later layers may differ, as a head does for other labels; a first layer that differs is another network's.
         if !arrays.is_empty() {
@@ -99,6 +114,9 @@ impl Layout {
         let names_nothing = |prefix: &&String| !self.learned.iter().any(|slot| slot.name.starts_with(*prefix));
         if let Some(prefix) = settings.frozen.iter().find(names_nothing) {
             return Err(Error::Training(format!("no tensor's name begins with the frozen `{prefix}`")));
+        }
+        if let Some(prefix) = settings.orthogonal.iter().find(names_nothing) {
+            return Err(Error::Training(format!("no tensor's name begins with the orthogonal `{prefix}`")));
         }
         if !self.learned.iter().any(|slot| settings.learns(&slot.name)) {
             return Err(Error::Training("every tensor is frozen".into()));
@@ -110,14 +128,18 @@ impl Layout {
                 Ok(values) => (values, settings.start_rate),
                 Err(_) => (initial(slot, &mut random), settings.rate),
             };
+            if settings.learns(&slot.name) && settings.orthogonal.iter().any(|prefix| slot.name.starts_with(prefix)) {
+                start.matrices.extend(as_matrix(slot).map(|shape| (start.weights.len(), shape)));
+            }
             start.weights.extend(values);
             start.rates.resize(start.weights.len(), if settings.learns(&slot.name) { rate } else { 0.0 });
-            let decays = matches!(slot.role, Role::Kernel { .. });
+            let decays = matches!(slot.role, Role::Kernel { .. } | Role::Spreading);
             start.decays.resize(start.weights.len(), if decays { settings.weight_decay } else { 0.0 });
         }
         for slot in &self.moments {
             start.moments.extend(slot.find_in(&arrays).unwrap_or_else(|_| initial(slot, &mut random)));
         }
+        start.moments.resize(start.moments.len().max(NO_MOMENTS), 0.0);
         Ok(start)
     }
 
@@ -183,6 +205,7 @@ fn initial(slot: &Slot, random: &mut StdRng) -> Vec<f32> {
     let mut uniform = |bound: f32| (0..count).map(|_| random.random_range(-bound..bound)).collect();
     slot.pack(&match slot.role {
         Role::Kernel { .. } => uniform(((count / slot.shape[0]) as f32).sqrt().recip()),
+        Role::Spreading => uniform((slot.shape[0] as f32).sqrt().recip()),
         Role::Embedding => uniform(0.17),
         Role::Bias => vec![0.0; count],
         Role::Gain => vec![1.0; count],

@@ -18,11 +18,23 @@ pub struct Settings {
     pub seed: u64,
     /// Tensors whose names begin with one of these do not learn. Where they are a network's first, a step is faster.
     pub frozen: Vec<String>,
+    /// Kernels whose names begin with one of these take Muon's steps, and not Adam's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub orthogonal: Vec<String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { steps: 2000, batch: 16, rate: 2e-3, start_rate: 4e-4, weight_decay: 0.05, seed: 0, frozen: Vec::new() }
+        Self {
+            steps: 2000,
+            batch: 16,
+            rate: 2e-3,
+            start_rate: 4e-4,
+            weight_decay: 0.05,
+            seed: 0,
+            frozen: Vec::new(),
+            orthogonal: Vec::new(),
+        }
     }
 }
 

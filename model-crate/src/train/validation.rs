@@ -37,7 +37,9 @@ pub(super) fn run(file: &ModelFile, data: &[DataSet]) -> Result<Validation, Erro
 }
 
 fn mean_dice(assessments: &[Assessment], clicks: usize) -> f64 {
-    assessments.iter().map(|assessment| assessment.overlaps[clicks].dice()).sum::<f64>() / assessments.len() as f64
+    let dice =
+        |assessment: &Assessment| if clicks == 0 { assessment.dice() } else { assessment.overlaps[clicks].dice() };
+    assessments.iter().map(dice).sum::<f64>() / assessments.len() as f64
 }
 
 /// Maximises the share of failures below it, less the share of good outlines below it (Youden's index).

@@ -35,14 +35,17 @@ impl Packing {
         Self(Arc::new(Forms { steps: steps.filter(|_| cfg!(not(target_arch = "aarch64"))), ..Forms::default() }))
     }
 
-    /// Whether the kernel is computed in whole numbers on a map of any size.
-    pub fn is_always_whole(&self, window: Window) -> bool {
-        self.0.steps.is_some() && !window.depthwise && window != winograd::WINDOW
+    /// Whether a kernel is computed in one way on a map of any size.
+    pub fn has_one_form(window: Window) -> bool {
+        !window.depthwise && window != winograd::WINDOW
     }
 
-    /// Packs such a kernel now, after which its floats are not read again.
-    pub fn absorb(&self, kernel: &[f32]) {
-        self.0.levels.get_or_init(|| Levels::new(kernel, self.0.steps.as_ref().expect("it is in whole numbers")));
+    /// Packs such a kernel now, after which its tensor is not read again.
+    pub fn absorb(&self, kernel: &[f32], outputs: usize) {
+        match &self.0.steps {
+            Some(steps) => _ = self.0.levels.set(Levels::new(kernel, steps)),
+            None => _ = self.0.panels.set(Panels::new(kernel, outputs)),
+        }
     }
 
     pub(super) fn convolve(

@@ -8,7 +8,7 @@ use super::bands::{Bands, Patches};
 use super::convolve::{Ending, Packing};
 use super::product::{Word, for_each_panel};
 use super::resample::{max_pool, near_and_far};
-use super::{Dense, LANES, Lanes, add_to, filled, normalise, tensor};
+use super::{Dense, Grouping, LANES, Lanes, add_to, filled, sum_over, tensor};
 use crate::ops::training::KernelGradients;
 use crate::ops::{Activation, INPUT_GROUP, Window};
 
@@ -30,7 +30,7 @@ impl KernelGradients for Flex {
             // The same convolution, with the kernel turned half way round.
             let kernel = Dense::of(kernel);
             let turned = kernel.rchunks(kernel.len() / taps).collect::<Vec<_>>().concat();
-            convolve(tensor(turned, kernel.dims()), channels, window)
+            convolve(tensor(turned, kernel.dims::<4>()), channels, window)
         } else if window.depthwise {
             let (gradient, kernel) = (&*gradient, &*Dense::of(kernel));
             scatter(shape, window, |pixel, tap, sums| {
@@ -46,7 +46,7 @@ impl KernelGradients for Flex {
 
     fn convolve_kernel_gradient(gradient: FlexTensor, input: FlexTensor, window: Window) -> FlexTensor {
         let (gradient, input) = (Dense::of(gradient), Dense::of(input));
-        let ([.., inputs], [.., outputs]) = (input.dims(), gradient.dims());
+        let ([.., inputs], [.., outputs]) = (input.dims::<4>(), gradient.dims::<4>());
         let shape = [window.side, window.side, if window.depthwise { 1 } else { inputs }, outputs];
         let bands = Bands::new(&input, input.dims(), window, 64);
         let (all, each) = bands.pixels();
@@ -101,7 +101,7 @@ impl KernelGradients for Flex {
                 }
             }
         });
-        tensor(output, input.dims())
+        tensor(output, input.dims::<4>())
     }
 
     fn normalise_gradients(
@@ -111,13 +111,10 @@ impl KernelGradients for Flex {
         affine: FlexTensor,
         activation: Activation,
     ) -> [FlexTensor; 2] {
-        normalise::gradients(
-            &Dense::of(gradient),
-            &Dense::of(input),
-            &Dense::of(moments),
-            &Dense::of(affine),
-            activation,
-        )
+        let [gradient, input, moments, affine] = [gradient, input, moments, affine].map(Dense::of);
+        let [of_input, of_affine] =
+            Grouping::of_batch_norm(&input).gradients(&gradient, &input, &moments, &affine, activation);
+        [tensor(of_input, input.dims::<4>()), tensor(of_affine, affine.dims::<2>())]
     }
 }
 
@@ -142,24 +139,6 @@ fn scatter(shape: [usize; 4], window: Window, add: impl Fn(usize, usize, &mut [f
             }
         }
     })
-}
-
-/// `length` sums over all `pixels`, to which `add(some pixels, sums)` adds a `block` at a time.
-pub(super) fn sum_over(
-    pixels: usize,
-    block: usize,
-    length: usize,
-    add: impl Fn(std::ops::Range<usize>, &mut [f32]) + Sync,
-) -> Vec<f32> {
-    const MOST_SHARES: usize = 16;
-    let share = pixels.div_ceil(MOST_SHARES).max(256).next_multiple_of(block);
-    let partial = filled(pixels.div_ceil(share) * length, length, |index, sums| {
-        let end = pixels.min((index + 1) * share);
-        (index * share..end).step_by(block).for_each(|start| add(start..end.min(start + block), sums));
-    });
-    let mut sums = vec![0.0; length];
-    partial.chunks(length).for_each(|part| add_to(&mut sums, part));
-    sums
 }
 
 /// The products of some pixels' windows and their gradients.

@@ -1,31 +1,37 @@
-use burn::backend::Flex;
-use burn::backend::flex::FlexTensor;
+//! Standardising channels over many pixels: a batch's for batch norm, and one image's for group norm.
 
-use super::gradients::sum_over;
-use super::{Dense, filled, tensor};
-use crate::ops::training::BatchNorm;
-use crate::ops::{Activation, EPSILON};
+use fearless_simd::{Level, dispatch};
+
+use super::sum_over;
+use crate::ops::Activation;
 
 /// Pixels handled at a time.
 const PART: usize = 64;
 
-/// Batch norm as `input * scale + offset`, per channel.
-struct Line {
+/// Which channels share a mean and a variance. Moments are all the means and then all the variances, and an affine pair
+/// is the shifts and then the gains.
+#[derive(Clone, Copy)]
+pub struct Grouping {
+    pub channels: usize,
+    pub together: usize,
+    pub epsilon: f32,
+}
+
+/// `input * scale + offset`, per channel. Both are repeated for several pixels, so that loops are long enough for vectors.
+pub struct Line {
     scale: Vec<f32>,
     offset: Vec<f32>,
 }
 
 impl Line {
-    fn new(moments: &[f32], affine: &[f32]) -> Self {
-        let ((mean, variance), (shift, gain)) = (halves(moments), halves(affine));
-        let scale: Vec<f32> =
-            gain.iter().zip(variance).map(|(gain, variance)| gain / (variance + EPSILON).sqrt()).collect();
-        let offset = (0..scale.len()).map(|channel| shift[channel] - mean[channel] * scale[channel]).collect();
-        Self { scale, offset }
+    fn new(scale: &[f32], offset: &[f32]) -> Self {
+        let pixels = 256usize.div_ceil(scale.len());
+        Self { scale: scale.repeat(pixels), offset: offset.repeat(pixels) }
     }
 
+    #[inline(always)]
     fn apply(&self, input: &[f32], output: &mut [f32]) {
-        for (output, input) in output.chunks_exact_mut(self.scale.len()).zip(input.chunks_exact(self.scale.len())) {
+        for (output, input) in output.chunks_mut(self.scale.len()).zip(input.chunks(self.scale.len())) {
             for ((output, input), (scale, offset)) in
                 output.iter_mut().zip(input).zip(self.scale.iter().zip(&self.offset))
             {
@@ -33,98 +39,148 @@ impl Line {
             }
         }
     }
+
+    pub fn activated(&self, input: &[f32], activation: Activation, output: &mut [f32]) {
+        dispatch!(Level::new(), _simd => {
+            self.apply(input, output);
+            activation.apply(output);
+        });
+    }
 }
 
-fn halves(pair: &[f32]) -> (&[f32], &[f32]) {
-    pair.split_at(pair.len() / 2)
-}
+impl Grouping {
+    /// Gives each channel the mean over its group.
+    fn share(self, values: &mut [f32]) {
+        for group in values.chunks_mut(self.together) {
+            group.fill(group.iter().sum::<f32>() / self.together as f32);
+        }
+    }
 
-impl BatchNorm for Flex {
-    fn batch_moments(input: FlexTensor) -> FlexTensor {
-        let input = Dense::of(input);
-        let (channels, values) = (input.dims()[3], &*input);
-        let pixels = values.len() / channels;
+    pub fn moments(self, values: &[f32]) -> Vec<f32> {
+        let (channels, pixels) = (self.channels, values.len() / self.channels);
         // Measuring from the first pixel keeps a small variance from being lost beside a large mean.
-        let pivot = &values[..channels];
+        let mut pivot = values[..channels].to_vec();
+        self.share(&mut pivot);
         let mut sums = sum_over(pixels, PART, 2 * channels, |pixels, sums| {
             let (plain, squared) = sums.split_at_mut(channels);
             for pixel in values[pixels.start * channels..pixels.end * channels].chunks_exact(channels) {
                 for ((plain, squared), (value, pivot)) in
-                    plain.iter_mut().zip(&mut *squared).zip(pixel.iter().zip(pivot))
+                    plain.iter_mut().zip(&mut *squared).zip(pixel.iter().zip(&pivot))
                 {
                     *plain += value - pivot;
                     *squared += (value - pivot) * (value - pivot);
                 }
             }
         });
+        self.share(&mut sums);
         for channel in 0..channels {
             let offset = sums[channel] / pixels as f32;
             sums[channels + channel] = (sums[channels + channel] / pixels as f32 - offset * offset).max(0.0);
             sums[channel] = pivot[channel] + offset;
         }
-        tensor(sums, [2, channels])
+        sums
     }
 
-    fn normalise(input: FlexTensor, moments: FlexTensor, affine: FlexTensor, activation: Activation) -> FlexTensor {
-        let (input, line) = (Dense::of(input), Line::new(&Dense::of(moments), &Dense::of(affine)));
-        let length = PART * line.scale.len();
-        let output = filled(input.len(), length, |part, output| {
-            line.apply(&input[part * length..], output);
-            activation.apply(output);
+    fn inverse_deviations(self, moments: &[f32]) -> Vec<f32> {
+        moments[self.channels..].iter().map(|variance| (variance + self.epsilon).sqrt().recip()).collect()
+    }
+
+    pub fn line(self, moments: &[f32], affine: &[f32]) -> Line {
+        let (mut scale, (shift, gain)) = (self.inverse_deviations(moments), affine.split_at(self.channels));
+        scale.iter_mut().zip(gain).for_each(|(scale, gain)| *scale *= gain);
+        let offset: Vec<f32> = (0..self.channels).map(|at| shift[at] - moments[at] * scale[at]).collect();
+        Line::new(&scale, &offset)
+    }
+
+    /// Of `values` and of the affine pair, where `moments` are those of `values`.
+    #[cfg(feature = "train")]
+    pub fn gradients(
+        self,
+        gradient: &[f32],
+        values: &[f32],
+        moments: &[f32],
+        affine: &[f32],
+        activation: Activation,
+    ) -> [Vec<f32>; 2] {
+        let (line, channels, pixels) = (self.line(moments, affine), self.channels, values.len() / self.channels);
+        // The gradient as it is before the activation, for as many values from `start` as `output` holds.
+        let inner = |start: usize, output: &mut [f32]| {
+            dispatch!(Level::new(), _simd => {
+                line.apply(&values[start..], output);
+                activation.differentiate(output);
+                output.iter_mut().zip(&gradient[start..]).for_each(|(slope, gradient)| *slope *= gradient);
+            });
+        };
+        let mut sums = sum_over(pixels, PART, 2 * channels, |pixels, sums| {
+            let mut block = vec![0.0; pixels.len() * channels];
+            inner(pixels.start * channels, &mut block);
+            let (plain, weighted) = sums.split_at_mut(channels);
+            for (gradient, pixel) in
+                block.chunks_exact(channels).zip(values[pixels.start * channels..].chunks_exact(channels))
+            {
+                let terms = gradient.iter().zip(pixel.iter().zip(moments));
+                for ((plain, weighted), (gradient, (value, mean))) in plain.iter_mut().zip(&mut *weighted).zip(terms) {
+                    *plain += gradient;
+                    *weighted += gradient * (value - mean);
+                }
+            }
         });
-        tensor(output, input.dims())
+        let inverses = self.inverse_deviations(moments);
+        sums[channels..].iter_mut().zip(&inverses).for_each(|(sum, inverse)| *sum *= inverse);
+
+        // What flows back through the mean and the variance is again a line in the input.
+        let scales = line.scale[..channels].iter().cycle();
+        let mut means: Vec<f32> = sums.iter().zip(scales).map(|(sum, scale)| sum * scale / pixels as f32).collect();
+        self.share(&mut means);
+        let slopes: Vec<f32> = means[channels..].iter().zip(&inverses).map(|(mean, inverse)| mean * inverse).collect();
+        let offsets: Vec<f32> = (0..channels).map(|at| means[at] - moments[at] * slopes[at]).collect();
+        let through_moments = Line::new(&slopes, &offsets);
+        let output = super::filled(values.len(), PART * channels, |part, output| {
+            let (start, run) = (part * PART * channels, line.scale.len());
+            inner(start, output);
+            dispatch!(Level::new(), _simd => {
+                for (output, values) in output.chunks_mut(run).zip(values[start..].chunks(run)) {
+                    let lines = line.scale.iter().zip(through_moments.scale.iter().zip(&through_moments.offset));
+                    for ((output, value), (scale, (slope, offset))) in output.iter_mut().zip(values).zip(lines) {
+                        *output = *output * scale - (value * slope + offset);
+                    }
+                }
+            });
+        });
+        [output, sums]
     }
 }
 
-pub(super) fn gradients(
-    gradient: &[f32],
-    input: &Dense,
-    moments: &[f32],
-    affine: &[f32],
-    activation: Activation,
-) -> [FlexTensor; 2] {
-    let (line, (mean, variance), values) = (Line::new(moments, affine), halves(moments), &**input);
-    let channels = mean.len();
-    let pixels = values.len() / channels;
-    // The gradient as it is before the activation, for as many values from `start` as `output` holds.
-    let inner = |start: usize, output: &mut [f32]| {
-        line.apply(&values[start..], output);
-        activation.differentiate(output);
-        output.iter_mut().zip(&gradient[start..]).for_each(|(slope, gradient)| *slope *= gradient);
-    };
-    let mut sums = sum_over(pixels, PART, 2 * channels, |pixels, sums| {
-        let mut block = vec![0.0; pixels.len() * channels];
-        inner(pixels.start * channels, &mut block);
-        let (plain, weighted) = sums.split_at_mut(channels);
-        for (gradient, pixel) in
-            block.chunks_exact(channels).zip(values[pixels.start * channels..].chunks_exact(channels))
-        {
-            let terms = gradient.iter().zip(pixel.iter().zip(mean));
-            for ((plain, weighted), (gradient, (value, mean))) in plain.iter_mut().zip(&mut *weighted).zip(terms) {
-                *plain += gradient;
-                *weighted += gradient * (value - mean);
-            }
-        }
-    });
+#[cfg(feature = "train")]
+mod batch {
+    use burn::backend::Flex;
+    use burn::backend::flex::FlexTensor;
 
-    // What flows back through the batch's mean and variance is again a line in the input.
-    let mut through_moments = Line { scale: vec![0.0; channels], offset: vec![0.0; channels] };
-    for channel in 0..channels {
-        let inverse_deviation = (variance[channel] + EPSILON).sqrt().recip();
-        sums[channels + channel] *= inverse_deviation;
-        through_moments.scale[channel] = sums[channels + channel] * inverse_deviation / pixels as f32;
-        through_moments.offset[channel] =
-            sums[channel] / pixels as f32 - mean[channel] * through_moments.scale[channel];
-    }
-    let output = filled(values.len(), PART * channels, |part, output| {
-        let mut correction = vec![0.0; output.len()];
-        through_moments.apply(&values[part * PART * channels..], &mut correction);
-        inner(part * PART * channels, output);
-        for (output, correction) in output.chunks_exact_mut(channels).zip(correction.chunks_exact(channels)) {
-            for ((output, correction), scale) in output.iter_mut().zip(correction).zip(&line.scale) {
-                *output = (*output - correction) * scale;
-            }
+    use super::super::{Dense, filled, tensor};
+    use super::{Activation, Grouping, PART};
+    use crate::ops::EPSILON;
+    use crate::ops::training::BatchNorm;
+
+    impl Grouping {
+        pub fn of_batch_norm(input: &Dense) -> Self {
+            Self { channels: input.dims::<4>()[3], together: 1, epsilon: EPSILON }
         }
-    });
-    [tensor(output, input.dims()), tensor(sums, [2, channels])]
+    }
+
+    impl BatchNorm for Flex {
+        fn batch_moments(input: FlexTensor) -> FlexTensor {
+            let input = Dense::of(input);
+            let grouping = Grouping::of_batch_norm(&input);
+            tensor(grouping.moments(&input), [2, grouping.channels])
+        }
+
+        fn normalise(input: FlexTensor, moments: FlexTensor, affine: FlexTensor, activation: Activation) -> FlexTensor {
+            let input = Dense::of(input);
+            let grouping = Grouping::of_batch_norm(&input);
+            let (line, length) = (grouping.line(&Dense::of(moments), &Dense::of(affine)), PART * grouping.channels);
+            let output =
+                filled(input.len(), length, |part, output| line.activated(&input[part * length..], activation, output));
+            tensor(output, input.dims::<4>())
+        }
+    }
 }

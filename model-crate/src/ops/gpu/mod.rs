@@ -103,6 +103,11 @@ fn hard_sigmoid(value: Quad) -> Quad {
 }
 
 #[cube]
+fn sigmoid(value: Quad) -> Quad {
+    all(1.0f32) / (all(1.0f32) + Quad::exp(min(all(0.0f32) - value, all(80.0f32))))
+}
+
+#[cube]
 fn normal_share(value: Quad) -> Quad {
     all(0.5f32) + all(0.5f32) * Quad::erf(value * all(std::f32::consts::FRAC_1_SQRT_2))
 }
@@ -114,6 +119,8 @@ fn activate(value: Quad, #[comptime] activation: Activation) -> Quad {
         Activation::Relu => max(value, all(0.0f32)),
         Activation::HardSigmoid => hard_sigmoid(value),
         Activation::HardSwish => value * hard_sigmoid(value),
+        Activation::Sigmoid => sigmoid(value),
+        Activation::Swish => value * sigmoid(value),
         Activation::Gelu => value * normal_share(value),
     }
 }

@@ -4,7 +4,7 @@ use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
 use super::gradients::{add_shares, shares};
-use super::{Map, Quad, activate, all, buffer, empty, hard_sigmoid, map, normal_share, quads};
+use super::{Map, Quad, activate, all, buffer, empty, hard_sigmoid, map, normal_share, quads, sigmoid};
 use crate::ops::activation::NORMAL_PEAK;
 use crate::ops::training::BatchNorm;
 use crate::ops::{Activation, EPSILON};
@@ -118,6 +118,8 @@ impl Norm {
             Activation::Relu => select_many(value.greater_than(&all(0.0f32)), all(1.0f32), all(0.0f32)),
             Activation::HardSigmoid => ramp,
             Activation::HardSwish => hard_sigmoid(value) + value * ramp,
+            Activation::Sigmoid => sigmoid(value) * (all(1.0f32) - sigmoid(value)),
+            Activation::Swish => sigmoid(value) * (all(1.0f32) + value * (all(1.0f32) - sigmoid(value))),
             Activation::Gelu => {
                 normal_share(value) + value * Quad::exp(value * value * all(-0.5f32)) * all(NORMAL_PEAK)
             }

@@ -17,7 +17,7 @@ pub use self::view::{Habits, Source, View};
 use super::Modality;
 
 /// A factor whose logarithm is within `spread` of zero.
-fn factor(random: &mut StdRng, spread: f32) -> f32 {
+pub fn factor(random: &mut StdRng, spread: f32) -> f32 {
     random.random_range(-spread..spread).exp()
 }
 

@@ -7,7 +7,7 @@ use rand::prelude::*;
 
 use super::factor;
 use super::picture::{Colour, Field, Picture, mix};
-use crate::evaluate::Example;
+use crate::evaluate::LabelledImage;
 use crate::train::Modality;
 
 /// A training image, ready to be sampled.
@@ -25,8 +25,8 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(example: Example, input: Size) -> Self {
-        let Example { image, truth } = example.within(2 * input.width);
+    pub fn new(example: LabelledImage, input: Size) -> Self {
+        let LabelledImage { image, truth } = example.within(2 * input.width);
         let (size, truth) = (image.size(), truth.to_labels());
         let width = size.width as usize;
         let marked = (0..truth.len()).filter(|&at| truth[at] != BACKGROUND);
