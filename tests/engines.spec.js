@@ -1,7 +1,7 @@
 // Both engines, the hand-over between them, and each way that WebGPU can let the page down.
 import { launchOptions } from "./support/browser.js";
-import { breast, skin } from "./support/data.js";
-import { commandMask, dice } from "./support/masks.js";
+import { breast, hippocampus, skin } from "./support/data.js";
+import { commandMask, commandVolume, dice, readVolume } from "./support/masks.js";
 import { expect, needsData, test } from "./support/test.js";
 
 needsData();
@@ -46,10 +46,24 @@ test("forced, WebGPU outlines and takes clicks; when its device is lost mid-run,
   site.crashes.length = 0;
 });
 
-test("forced, WebGPU runs UNeXt too", async ({ limn }) => {
-  await limn.visit("?engine=webgpu&model=unext&task=breast");
-  expect(await limn.open(breast)).toMatchObject({ engine: "webgpu", model: "unext" });
-  await expectRightMask(limn, breast, "--model", "unext", "--task", "breast");
+for (const [model, task, image] of [
+  ["unext", "breast", breast],
+  ["citnet-t", "breast", breast],
+  ["transunet", "skin", skin],
+  ["segtran", "skin", skin],
+]) {
+  test(`forced, WebGPU runs ${model} too`, async ({ limn }) => {
+    await limn.visit(`?engine=webgpu&model=${model}&task=${task}`);
+    expect(await limn.open(image)).toMatchObject({ engine: "webgpu", model });
+    await expectRightMask(limn, image, "--model", model, "--task", task);
+  });
+}
+
+test("forced, WebGPU runs nnformer too", async ({ limn }) => {
+  await limn.visit("?engine=webgpu&task=hippocampus");
+  expect(await limn.open(hippocampus)).toMatchObject({ engine: "webgpu", model: "nnformer" });
+  const volume = readVolume((await limn.export("NIfTI")).bytes);
+  expect(dice(volume, commandVolume(hippocampus, "--model", "nnformer"))).toBeGreaterThanOrEqual(0.995);
 });
 
 test("forced, the CPU runs and WebGPU is not even downloaded", async ({ limn, page, site }) => {
@@ -80,7 +94,7 @@ test("the CPU gives the first mask, and a faster WebGPU takes over", async ({ li
 test("the page times each engine on this device", async ({ limn, page }) => {
   await limn.visit();
   await page.getByText("Synthetic mole").click();
-  await page.locator("summary", { hasText: "Model" }).click();
+  await limn.showModels();
   await limn.button("Benchmark this device").click();
   await expect(limn.fact("CPU, one core")).toHaveText(/^[\d.]+ ms, and [\d.]+ a click$/, { timeout: 240_000 });
   await expect(page.locator("dt:has-text('WebGPU (') + dd")).toHaveText(/^[\d.]+ ms/);

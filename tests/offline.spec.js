@@ -14,7 +14,7 @@ test("after one visit, the page starts and outlines with the server gone", async
   await installed(page);
   await limn.visit("?model=unext&task=skin");
   await limn.sample();
-  await page.locator("summary", { hasText: "Model" }).click();
+  await limn.showModels();
   await limn.button("Keep for offline use").click();
   await expect(limn.alert).toContainText("now works offline");
   site.close();
@@ -46,9 +46,7 @@ test("an update waits for the last tab to close, and keeps the work", async ({ l
     .poll(() => page.evaluate(async () => (await navigator.serviceWorker.ready).waiting?.state))
     .toBe("installed");
   await expect(page.getByText("MB used")).toBeVisible();
-  await expect
-    .poll(() => page.evaluate(() => dispatchEvent(new Event("beforeunload", { cancelable: true }))))
-    .toBe(true);
+  await limn.saved();
   await limn.visit();
   expect(await page.evaluate(() => window.updated)).toBeUndefined();
   await page.close();

@@ -13,6 +13,7 @@ use crate::filling::Progress;
 use crate::importing::Choice;
 use crate::intake::Picking;
 use crate::offline;
+use crate::own_models::Draft;
 use crate::pictures::Picture;
 use crate::saving::Saving;
 use crate::worker::Worker;
@@ -40,6 +41,9 @@ pub struct App {
     /// How far the filling in of many frames has come.
     pub filling: RwSignal<Option<Progress>>,
     pub choice: RwSignal<Option<Choice>>,
+    /// The name of a model's file, while it is being read.
+    pub reading: RwSignal<Option<String>>,
+    pub draft: RwSignal<Option<Draft>, LocalStorage>,
     pub saving: Saving,
     pub picker: NodeRef<Input>,
     pub services: StoredValue<Services, LocalStorage>,
@@ -97,6 +101,9 @@ pub enum Sheet {
     Help,
     Export,
     Segments,
+    Checkpoint,
+    Card,
+    Contest,
     Panel,
     Cases,
 }
@@ -142,6 +149,8 @@ impl App {
             exporting: RwSignal::new(false),
             filling: RwSignal::new(None),
             choice: RwSignal::new(None),
+            reading: RwSignal::new(None),
+            draft: RwSignal::new_local(None),
             saving: Saving::new(),
             picker: NodeRef::new(),
             services: StoredValue::new_local(services),

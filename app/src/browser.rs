@@ -49,6 +49,14 @@ pub async fn graphics() -> Graphics {
     }
 }
 
+/// In bytes: a third of the device's memory, within what a wasm module can address. Browsers that do not say how much
+/// there is are taken to have 4 GB.
+pub fn memory_for_a_model() -> u64 {
+    let stated =
+        js_sys::Reflect::get(&window().navigator(), &"deviceMemory".into()).ok().and_then(|size| size.as_f64());
+    (stated.unwrap_or(4.0) * 1e9 / 3.0).min(3.5e9) as u64
+}
+
 /// Sets a User Timing mark.
 pub fn mark(name: &str, detail: serde_json::Value) {
     let options = serde_json::json!({ "detail": detail }).to_string();

@@ -53,6 +53,7 @@ pub enum Activity {
     NeedsTask,
     /// The model's outline came after the user had begun to draw.
     Overtaken,
+    Stopped,
     Failed(String),
 }
 
@@ -61,8 +62,12 @@ pub struct Work {
     pub file: Blob,
     /// Counts requests for an outline; only the latest may deliver.
     pub ticket: u64,
+    /// Whether the latest was the user's own.
+    pub is_asked: bool,
     /// Whether the background has yet to visit the case.
     pub queued: bool,
+    /// Whether another model or task was chosen since it was outlined. If not, another model's outline is left alone.
+    pub outdated: bool,
     /// Until the photo worker has said that it is not.
     pub is_photograph: bool,
     /// Mask files that are still to be read onto the case.
@@ -161,7 +166,9 @@ impl Case {
         let work = Work {
             file,
             ticket: 0,
+            is_asked: false,
             queued: record.status == Status::New || record.thumbnail.is_none(),
+            outdated: false,
             is_photograph: record.parts.is_empty(),
             mask_files: Vec::new(),
             primed: None,

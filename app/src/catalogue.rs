@@ -1,14 +1,22 @@
-//! The models that the site offers.
+//! The models that the site offers, and those that the user brought.
 
 use gloo::net::http::{Request, Response};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// One model file. A model that has a file for each task appears once for each.
-#[derive(Clone, Deserialize, PartialEq)]
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub struct Entry {
     pub name: String,
     pub file: String,
     pub tasks: Vec<String>,
+    /// Whether it has several tasks and cannot tell them apart.
+    #[serde(default)]
+    pub needs_task: bool,
+    #[serde(default)]
+    pub volumes: bool,
+    /// Whether the user brought it.
+    #[serde(default)]
+    pub own: bool,
 }
 
 /// The first entry is the default model.
@@ -39,7 +47,35 @@ impl Catalogue {
 
     /// Whether the model can start with no task chosen, which needs all of its tasks in one file.
     pub fn can_guess(&self, model: &str) -> bool {
-        self.entries(model).count() == 1
+        self.entries(model).count() == 1 && self.entries(model).all(|entry| !entry.needs_task)
+    }
+
+    pub fn takes_volumes(&self, model: &str) -> bool {
+        self.entries(model).any(|entry| entry.volumes)
+    }
+
+    pub fn is_own(&self, model: &str) -> bool {
+        self.entries(model).any(|entry| entry.own)
+    }
+
+    /// The first model that is so.
+    pub fn first(&self, wanted: impl Fn(&Entry) -> bool) -> Option<String> {
+        self.0.iter().find(|entry| wanted(entry)).map(|entry| entry.name.clone())
+    }
+
+    /// `wanted`, with a number if a model has that name already.
+    pub fn free_name(&self, wanted: &str) -> String {
+        let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted} {number}")));
+        names.find(|name| self.entries(name).next().is_none()).expect("numbers go on")
+    }
+
+    /// Another tab, or a later release, may have given a model its name meanwhile.
+    pub fn add(&mut self, entry: Entry) {
+        self.0.push(Entry { name: self.free_name(&entry.name), ..entry });
+    }
+
+    pub fn remove(&mut self, model: &str) {
+        self.0.retain(|entry| entry.name != model);
     }
 
     pub fn find(&self, model: &str, task: Option<&String>) -> Option<Entry> {
@@ -67,6 +103,7 @@ pub fn task_title(task: &str) -> String {
         "breast" => "Breast mass",
         "thyroid" => "Thyroid nodule",
         "fetal-head" => "Fetal head",
+        "hippocampus" => "Hippocampus",
         other => other,
     }
     .into()

@@ -24,7 +24,13 @@ impl App {
     /// The model file for a case, or for new cases.
     pub async fn entry(self, case: Option<Case>) -> Result<Option<Entry>, String> {
         if self.catalogue.read_untracked().names().is_empty() {
-            self.adopt(Catalogue::load().await?);
+            let (catalogue, stored) = futures::future::join(Catalogue::load(), self.stored_models()).await;
+            // Another caller may have been sooner.
+            if self.catalogue.read_untracked().names().is_empty() {
+                let mut catalogue = catalogue?;
+                stored.into_iter().for_each(|entry| catalogue.add(entry));
+                self.adopt(catalogue);
+            }
         }
         let task = case.map_or_else(|| self.task.get_untracked(), |case| self.task_for(case));
         Ok(self.catalogue.read_untracked().find(&self.model.read_untracked(), task.as_ref()))
@@ -34,14 +40,15 @@ impl App {
     fn adopt(self, catalogue: Catalogue) {
         let (names, asked) = (catalogue.names(), self.model.get_untracked());
         if !names.contains(&asked) {
+            let task = self.task.get_untracked().unwrap_or_default();
+            let model = catalogue.first(|entry| entry.tasks.contains(&task)).unwrap_or_else(|| names[0].clone());
             if !asked.is_empty() {
                 self.notify(format!(
-                    "There is no model “{asked}”, so {} is used. The models are {}.",
-                    names[0],
+                    "There is no model “{asked}”, so {model} is used. The models are {}.",
                     names.join(", ")
                 ));
             }
-            self.model.set(names[0].clone());
+            self.model.set(model);
         }
         let tasks = catalogue.tasks(&self.model.read_untracked());
         if let Some(task) = self.task.get_untracked().filter(|task| !tasks.contains(task)) {
@@ -61,7 +68,13 @@ impl App {
     }
 
     /// Sets the open case's task. It also holds for later cases if there is none open, or if the model cannot guess.
+    /// A task that the model lacks brings in one that has it.
     pub fn choose_task(self, task: Option<String>) {
+        let catalogue = self.catalogue.get_untracked();
+        if let Some(task) = task.as_ref().filter(|task| !catalogue.tasks(&self.model.read_untracked()).contains(task)) {
+            catalogue.first(|entry| entry.tasks.contains(task)).into_iter().for_each(|model| self.model.set(model));
+            self.forget_primings();
+        }
         let current = self.current.get_untracked();
         let guesses = self.catalogue.read_untracked().can_guess(&self.model.read_untracked());
         if current.is_none() || task.is_none() || !guesses {
@@ -82,15 +95,23 @@ impl App {
         for case in self.cases.get_untracked().into_iter().filter(|case| !case.record.read_untracked().status.is_work())
         {
             case.record.write().task = Some(task.clone());
-            case.work.write_value().queued = true;
+            case.work.update_value(|work| (work.queued, work.outdated) = (true, true));
         }
         self.outline_current(Intent::Opened);
         self.survey();
     }
 
     pub fn choose_model(self, model: String) {
+        // A task that was chosen for another model would hold every new case up.
+        let tasks = self.catalogue.read_untracked().tasks(&model);
+        self.task.maybe_update(|task| task.take_if(|task| !tasks.contains(task)).is_some());
         self.model.set(model);
-        self.services.read_value().recent.iter().for_each(|case| case.work.write_value().primed = None);
+        self.forget_primings();
+        self.cases.read_untracked().iter().for_each(|case| case.work.write_value().outdated = true);
         self.outline_current(Intent::Asked);
+    }
+
+    pub fn forget_primings(self) {
+        self.services.read_value().recent.iter().for_each(|case| case.work.write_value().primed = None);
     }
 }

@@ -73,7 +73,9 @@ impl App {
             }
             Command::Redo => self.edit(Editor::redo),
             Command::Cancel => {
-                self.sheet.set(None);
+                if self.sheet.write().take().is_none() && untrack(|| self.read(Editor::in_gesture)) == Some(false) {
+                    self.stop_outlining();
+                }
                 self.filling.set(None);
                 self.edit(Editor::cancel);
             }

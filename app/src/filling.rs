@@ -10,6 +10,7 @@ use limn_protocol::pictures::Shot;
 use crate::app::App;
 use crate::browser;
 use crate::case::Case;
+use crate::outlining::Intent;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Progress {
@@ -30,6 +31,9 @@ impl Progress {
 
 impl App {
     pub async fn outline_all(self) {
+        if self.catalogue.read_untracked().takes_volumes(&self.model.read_untracked()) {
+            return self.outline_current(Intent::Asked);
+        }
         let Some((case, asked)) = untrack(|| self.shown().zip(self.read(Editor::ask))) else { return };
         let source =
             case.record.read_untracked().source.clone().filter(|source| source.finding != Finding::Unsupported);

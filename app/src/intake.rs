@@ -14,6 +14,7 @@ use web_sys::{Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, File
 use crate::app::App;
 use crate::browser::{explain, fresh_name};
 use crate::case::{Case, Record};
+use crate::own_models::is_model;
 
 /// What the file input offers, other than files.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,8 +116,13 @@ impl App {
     }
 
     async fn take(self, files: Vec<(String, Blob)>) {
-        let mut members = Vec::new();
+        let (mut members, alone) = (Vec::new(), files.len() == 1);
         for (name, file) in files {
+            // Models that lie in a folder of images were not meant to be opened with it.
+            if !name.contains('/') && is_model(&name, &file, alone).await {
+                self.bring(name, file).await;
+                continue;
+            }
             if ![".zip", ".limn"].iter().any(|ending| name.to_lowercase().ends_with(ending)) {
                 members.push((Member { name, ..Member::default() }, file));
                 continue;

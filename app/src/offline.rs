@@ -20,9 +20,12 @@ pub fn register() {
 }
 
 impl App {
-    pub async fn keep_model_offline(self) {
-        let model = self.model.get_untracked();
-        let files = self.catalogue.read_untracked().files(&model);
+    /// The one in use, or all of the site's.
+    pub async fn keep_models_offline(self, all: bool) {
+        let (catalogue, model) = (self.catalogue.get_untracked(), self.model.get_untracked());
+        let names = catalogue.names().into_iter().filter(|name| !catalogue.is_own(name) && (all || *name == model));
+        let files: Vec<String> = names.flat_map(|name| catalogue.files(&name)).collect();
+        let subject = if all { "Every model".into() } else { format!("The model {model}") };
         let kept = async {
             window()
                 .navigator()
@@ -35,8 +38,8 @@ impl App {
             Ok::<_, String>(())
         };
         self.notify(match kept.await {
-            Ok(()) => format!("The model {model} now works offline."),
-            Err(cause) => format!("The model {model} was not kept: {cause}."),
+            Ok(()) => format!("{subject} now works offline."),
+            Err(cause) => format!("Keeping for offline use failed: {cause}."),
         });
     }
 }

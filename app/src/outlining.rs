@@ -5,8 +5,8 @@
 
 use leptos::prelude::*;
 use limn_editor::{Asked, Editor, Origin, Status, Tool};
-use limn_imaging::Suggestion;
-use limn_protocol::engine::{self, Subject};
+use limn_imaging::{Proposal, Suggestion};
+use limn_protocol::engine::Subject;
 use limn_protocol::pictures::{Shot, Wanted};
 use wasm_bindgen_futures::spawn_local;
 
@@ -14,6 +14,7 @@ use crate::app::{App, Run};
 use crate::case::{Activity, Case, Primed};
 use crate::pictures::THUMBNAIL;
 use crate::survey::Lane;
+use crate::worker::STOPPED;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Intent {
@@ -38,12 +39,23 @@ impl App {
         spawn_local(self.begin_outline(case, intent, None));
     }
 
+    /// Gives up the outline that the open case waits for. Its mask stays as it is.
+    pub fn stop_outlining(self) {
+        if let Some(case) = untrack(|| self.shown()).filter(|case| case.activity.get_untracked() == Activity::Outlining)
+        {
+            case.work.write_value().ticket += 1;
+            case.activity.set(Activity::Stopped);
+            self.edit_case(case, Editor::drop_questions);
+            self.engines().interrupt();
+        }
+    }
+
     /// Whether the model is still to change the mask on screen.
     pub fn is_busy(self) -> bool {
         let outlining = |case: Case| {
             let unguarded = self.read(|editor| editor.document().origin(editor.document().slice()).is_none());
             case.activity.get() == Activity::Outlining
-                && (!case.record.read().status.is_work() || unguarded == Some(true))
+                && (!case.record.read().status.is_work() || unguarded == Some(true) || case.work.read_value().is_asked)
         };
         self.shown().is_some_and(outlining) || self.read(Editor::is_waiting) == Some(true)
     }
@@ -51,6 +63,7 @@ impl App {
     /// Notes the state of the document at once, and gives the rest of the work as a future.
     pub fn begin_outline(self, case: Case, intent: Intent, lane: Option<&Lane>) -> impl Future<Output = ()> {
         case.work.update_value(|work| (work.ticket, work.queued, work.primed) = (work.ticket + 1, false, None));
+        case.work.write_value().is_asked = intent == Intent::Asked;
         case.activity.set(Activity::Outlining);
         let ticket = case.work.read_value().ticket;
         let state = move || (case.peek(Editor::ask), case.record.read_untracked().status);
@@ -67,6 +80,9 @@ impl App {
                 if intent != Intent::Survey && outcome == Ok(Activity::Idle) {
                     self.retry_others();
                 }
+                // It was in the way of another run that the user stopped.
+                case.work.write_value().queued |=
+                    intent == Intent::Survey && outcome.as_ref().is_err_and(|cause| cause == STOPPED);
                 case.activity.set(outcome.unwrap_or_else(Activity::Failed));
                 self.free_pixels(case);
                 self.answer_strokes(case).await;
@@ -93,12 +109,14 @@ impl App {
         (asked, status): (Option<Asked>, Status),
         lane: Option<&Lane>,
     ) -> Result<Activity, String> {
-        let replaces = intent == Intent::Asked || !status.is_work();
+        let source = case.record.read_untracked().source.clone().filter(|_| !case.work.read_value().outdated);
+        let entry = self.entry(Some(case)).await?;
+        let is_anothers = source.is_some_and(|source| source.model != *self.model.read_untracked());
+        let replaces = intent == Intent::Asked || !status.is_work() && !is_anothers;
         if intent == Intent::Survey && !replaces && case.record.read_untracked().thumbnail.is_some() {
             return Ok(Activity::Idle);
         }
         let superseded = || case.work.read_value().ticket != ticket;
-        let entry = self.entry(Some(case)).await?;
         let loaded = match &entry {
             Some(entry) => Some(self.engines().load(&entry.file).await?),
             None => None,
@@ -110,7 +128,7 @@ impl App {
             }
         }
         // Even with no model to run, the list wants a thumbnail.
-        let size = loaded.map_or(THUMBNAIL, |loaded| loaded.input_size);
+        let size = loaded.as_ref().map_or(THUMBNAIL, |loaded| loaded.input_size);
         let reduced = async {
             if let Some(Asked { slice, area, .. }) = asked {
                 let shot = Shot { slice, window: case.window.get_untracked() };
@@ -123,19 +141,25 @@ impl App {
             Ok::<_, String>((image, Some(about)))
         };
         let (image, about) = reduced.await.inspect_err(|cause| self.reject(case, cause.clone()))?;
-        if intent == Intent::Survey && !replaces {
+        // An open case that keeps its mask only needs the model for clicks.
+        if !replaces
+            && (intent == Intent::Survey
+                || loaded.is_some_and(|loaded| !loaded.takes_clicks)
+                || is_anothers && entry.is_none())
+        {
             return Ok(Activity::Idle);
         }
         let Some(entry) = entry.filter(|_| !superseded()) else { return Ok(Activity::NeedsTask) };
 
-        let mut subject = Subject { file: entry.file, image, task: self.task_for(case) };
-        let request = engine::Request::Analyse { subject: subject.clone(), keep: intent != Intent::Survey };
-        let (answer, engine) =
-            self.engines().run_on::<Suggestion>(lane.map(|lane| &lane.engine), &subject.file, &request).await?;
+        let mut subject = Subject { file: entry.file.clone(), image, task: self.task_for(case) };
+        let layout = case.peek(|editor| editor.layout().clone()).or(about.as_ref().map(|about| about.layout.clone()));
+        let Some(layout) = layout else { return Ok(Activity::Idle) };
+        let (suggestion, run) = self.propose((case, &layout), &entry, &subject, intent != Intent::Survey, lane).await?;
         if superseded() {
             return Ok(Activity::Idle);
         }
-        let (suggestion, guessed) = (answer.value, subject.task.is_none());
+        case.work.write_value().outdated = false;
+        let guessed = subject.task.is_none() && entry.tasks.len() > 1;
         let Some(asked) = asked.filter(|_| case.peek(|_| ()).is_some()) else {
             // An editor may have come meanwhile, and then asks for itself; or come and gone, and left work.
             let untouched = case.peek(|_| ()).is_none() && !case.record.read_untracked().status.is_work();
@@ -148,20 +172,23 @@ impl App {
             }
             return Ok(Activity::Idle);
         };
-        subject.task = Some(suggestion.task.clone());
-        let sight = (Shot { slice: asked.slice, window: case.window.get_untracked() }, asked.area);
-        case.work.write_value().primed = Some(Primed { subject, sight, grid: suggestion.logits.grid() });
+        if let Proposal::Slice(Suggestion { task, logits, .. }) = &suggestion {
+            subject.task = Some(task.clone());
+            let sight = (Shot { slice: asked.slice, window: case.window.get_untracked() }, asked.area);
+            case.work.write_value().primed = Some(Primed { subject, sight, grid: logits.grid() });
+        }
         if !replaces {
             return Ok(Activity::Idle);
         }
-        let held_work = case.peek(|editor| editor.document().origin(asked.slice)) == Some(Some(Origin::Hand));
+        let held_work = case.peek(|editor| editor.document().origin(asked.slice)) == Some(Some(Origin::Hand))
+            || entry.volumes && status.is_work();
         if self.edit_case(case, |editor| editor.suggest(suggestion, &entry.name, guessed, asked)) != Some(true) {
             return Ok(Activity::Overtaken);
         }
         if held_work && status != Status::Imported {
             self.notify(format!("A new outline replaced your work on {}. Undo brings it back.", case.name()));
         }
-        self.announce(case, Run { engine, model: entry.name, milliseconds: answer.milliseconds });
+        self.announce(case, run);
         Ok(Activity::Idle)
     }
 

@@ -12,7 +12,7 @@ use web_sys::StorageEstimate;
 use crate::app::App;
 use crate::browser::{self, fresh_name};
 use crate::case::Case;
-use crate::storage::{Outcome, Saved, Storage};
+use crate::storage::{Outcome, Saved, Shelf, Storage};
 
 /// Edits within this many milliseconds are saved together.
 const DELAY: u32 = 200;
@@ -200,7 +200,10 @@ impl App {
         set_setting(KEEP_NOTHING, (!keeps).then_some("true"));
         self.note_keeping(keeps);
         if !keeps {
-            let erased = self.saving.with(async |storage| storage.remove(None).await).await;
+            let erased = self
+                .saving
+                .with(async |storage| storage.remove(None).await.and(Shelf::open().await?.remove(None).await))
+                .await;
             self.report_erasing(erased);
         }
     }
@@ -212,7 +215,9 @@ impl App {
     }
 
     pub async fn erase_everything(self) {
-        if browser::confirm("Erase every image and mask that Limn keeps on this device? This cannot be undone.") {
+        if browser::confirm(
+            "Erase every image, mask and added model that Limn keeps on this device? This cannot be undone.",
+        ) {
             let erased = self.saving.with(Storage::erase).await;
             if self.report_erasing(erased) {
                 self.cases.set(Vec::new());

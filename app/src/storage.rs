@@ -1,20 +1,24 @@
-//! Cases in IndexedDB. `docs/storage.md` describes the stores.
+//! Cases and the user's own models in IndexedDB. `docs/storage.md` describes the stores.
 
 use std::collections::HashMap;
 
 use idb::builder::{DatabaseBuilder, ObjectStoreBuilder};
 use idb::{Database, DatabaseEvent, Factory, ObjectStore, Query, Transaction, TransactionMode};
+use js_sys::Array;
 use leptos::prelude::window;
+use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::Blob;
 
 use crate::case::Record;
+use crate::catalogue::Entry;
 
 const NAME: &str = "limn";
 /// The format's version. A browser refuses to open a database for a release that asks for an older one.
 const VERSION: u32 = 1;
 const RECORDS: &str = "cases";
 const FILES: &str = "files";
+const MODELS: &str = "models";
 
 pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -28,19 +32,13 @@ pub enum Saved {
 
 impl Storage {
     pub async fn open() -> Outcome<Self> {
-        let builder = DatabaseBuilder::new(NAME).version(VERSION);
-        let stores = [RECORDS, FILES].map(ObjectStoreBuilder::new);
-        let mut database = stores.into_iter().fold(builder, DatabaseBuilder::add_object_store).build().await?;
-        // Some tab is erasing everything, which includes what this one shows.
-        database.on_version_change(|event| {
-            event.database().iter().for_each(Database::close);
-            drop(window().location().reload());
-        });
-        Ok(Self(database))
+        open(NAME, &[RECORDS, FILES]).await.map(Self)
     }
 
+    /// The models go too.
     pub async fn erase(&self) -> Outcome<()> {
         self.0.close();
+        Shelf::open().await?.remove(None).await?;
         Ok(Factory::new()?.delete(NAME)?.await?)
     }
 
@@ -60,7 +58,7 @@ impl Storage {
     pub async fn save(&self, record: &Record, previous: &str, file: &Blob) -> Outcome<Saved> {
         let (transaction, records, files) = self.begin(TransactionMode::ReadWrite)?;
         let key = JsValue::from(&record.key);
-        match records.get(Query::Key(key.clone()))?.await?.as_ref().and_then(parse) {
+        match records.get(Query::Key(key.clone()))?.await?.as_ref().and_then(parse::<Record>) {
             Some(stored) if stored.stamp != previous && stored.holds_work() => return Ok(Saved::Conflict),
             Some(_) => {}
             None => drop(files.put(file, Some(&key))?.await?),
@@ -73,10 +71,7 @@ impl Storage {
     pub async fn remove(&self, key: Option<&str>) -> Outcome<()> {
         let (transaction, records, files) = self.begin(TransactionMode::ReadWrite)?;
         for store in [records, files] {
-            match key {
-                Some(key) => store.delete(Query::Key(key.into()))?.await?,
-                None => store.clear()?.await?,
-            }
+            delete(&store, key).await?;
         }
         finish(transaction).await
     }
@@ -88,7 +83,62 @@ impl Storage {
     }
 }
 
-fn parse(stored: &JsValue) -> Option<Record> {
+/// The user's own models. They have a database to themselves, so that a release without them still opens the cases.
+pub struct Shelf(Database);
+
+impl Shelf {
+    pub async fn open() -> Outcome<Self> {
+        open("limn-models", &[MODELS]).await.map(Self)
+    }
+
+    pub async fn all(&self) -> Outcome<Vec<(Entry, Blob)>> {
+        let stored = self
+            .0
+            .transaction(&[MODELS], TransactionMode::ReadOnly)?
+            .object_store(MODELS)?
+            .get_all(None, None)?
+            .await?;
+        let pairs = stored.into_iter().map(JsCast::unchecked_into::<Array>);
+        Ok(pairs.filter_map(|pair| Some((parse(&pair.get(0))?, pair.get(1).unchecked_into()))).collect())
+    }
+
+    pub async fn put(&self, entry: &Entry, file: &Blob) -> Outcome<()> {
+        let transaction = self.0.transaction(&[MODELS], TransactionMode::ReadWrite)?;
+        let pair = Array::of2(&serde_json::to_string(entry)?.into(), file);
+        transaction.object_store(MODELS)?.put(&pair, Some(&entry.file.as_str().into()))?.await?;
+        finish(transaction).await
+    }
+
+    /// Removes one model, or all.
+    pub async fn remove(&self, file: Option<&str>) -> Outcome<()> {
+        let transaction = self.0.transaction(&[MODELS], TransactionMode::ReadWrite)?;
+        delete(&transaction.object_store(MODELS)?, file).await?;
+        finish(transaction).await
+    }
+}
+
+async fn open(name: &str, stores: &[&str]) -> Outcome<Database> {
+    let builder = DatabaseBuilder::new(name).version(VERSION);
+    let stores = stores.iter().map(|store| ObjectStoreBuilder::new(store));
+    let mut database = stores.fold(builder, DatabaseBuilder::add_object_store).build().await?;
+    // Some tab is erasing everything, which includes what this one shows.
+    database.on_version_change(|event| {
+        event.database().iter().for_each(Database::close);
+        drop(window().location().reload());
+    });
+    Ok(database)
+}
+
+/// One value, or all.
+async fn delete(store: &ObjectStore, key: Option<&str>) -> Outcome<()> {
+    match key {
+        Some(key) => store.delete(Query::Key(key.into()))?.await?,
+        None => store.clear()?.await?,
+    }
+    Ok(())
+}
+
+fn parse<T: DeserializeOwned>(stored: &JsValue) -> Option<T> {
     serde_json::from_str(&stored.as_string()?).ok()
 }
 

@@ -6,9 +6,9 @@ use gloo::timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use crate::app::App;
+use crate::app::{App, Sheet};
 use crate::case::Case;
-use crate::engines::Spare;
+use crate::engines::Cpu;
 use crate::outlining::Intent;
 use crate::worker::Worker;
 
@@ -20,7 +20,7 @@ const CASES_FOR_A_LANE: usize = 6;
 /// Workers that live for one long list. The first lane has none of its own, and shares the open case's.
 pub struct Lane {
     pub photos: Rc<Worker>,
-    pub engine: Spare,
+    pub engine: Cpu,
 }
 
 impl App {
@@ -40,13 +40,18 @@ impl App {
         let mut lane = None;
         while let Some(case) = waiting() {
             // The open case comes first.
-            let in_use = || self.is_busy() || self.playing.get() || self.filling.read().is_some();
+            let in_use = || {
+                self.is_busy()
+                    || self.playing.get()
+                    || self.filling.read().is_some()
+                    || self.sheet.get() == Some(Sheet::Contest)
+            };
             if self.services.read_value().opening || untrack(in_use) {
                 TimeoutFuture::new(30).await;
                 continue;
             }
             if has_own_workers {
-                lane.get_or_insert_with(|| Lane { photos: Rc::new(Worker::new("photos")), engine: Spare::new() });
+                lane.get_or_insert_with(|| Lane { photos: Rc::new(Worker::new("photos")), engine: Cpu::new() });
             }
             self.begin_outline(case, Intent::Survey, lane.as_ref()).await;
         }

@@ -1,5 +1,9 @@
+use std::cell::Cell;
+
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use futures::channel::oneshot;
+use futures::future::{Either, select};
 use futures::lock::Mutex;
 use gloo::events::EventListener;
 use gloo::file::ObjectUrl;
@@ -12,11 +16,16 @@ use web_sys::{Blob, ErrorEvent, MessageEvent, Url, WorkerOptions, WorkerType};
 
 use crate::browser::explain;
 
+/// Why a request that was interrupted has no answer.
+pub const STOPPED: &str = "it was stopped";
+
 /// A wasm module on a thread of its own, which answers one request at a time. If it crashes, that request fails and
 /// the next one starts it afresh.
 pub struct Worker {
     module: &'static str,
     thread: Mutex<Option<Thread>>,
+    /// Ends the request that is under way.
+    interruption: Cell<Option<oneshot::Sender<()>>>,
 }
 
 struct Thread {
@@ -29,12 +38,12 @@ struct Thread {
 impl Worker {
     /// Begins to load the module at once.
     pub fn new(module: &'static str) -> Self {
-        Self { module, thread: Mutex::new(Thread::start(module).ok()) }
+        Self { module, thread: Mutex::new(Thread::start(module).ok()), interruption: Cell::default() }
     }
 
     /// Loads the module only when it is first asked.
     pub fn on_demand(module: &'static str) -> Self {
-        Self { module, thread: Mutex::new(None) }
+        Self { module, thread: Mutex::new(None), interruption: Cell::default() }
     }
 
     /// Gives back the module's memory, which never shrinks while it runs, unless a request is under way.
@@ -42,6 +51,11 @@ impl Worker {
         if let Some(mut thread) = self.thread.try_lock() {
             *thread = Thread::start(self.module).ok();
         }
+    }
+
+    /// Stops the module in the middle of its work, as a crash would.
+    pub fn interrupt(&self) {
+        self.interruption.take();
     }
 
     pub async fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T, String> {
@@ -59,7 +73,12 @@ impl Worker {
         let bytes = Uint8Array::from(&limn_protocol::encode(request)[..]);
         let message = Array::of2(&bytes, &attachments.iter().collect::<Array>());
         thread.worker.post_message_with_transfer(&message, &Array::of1(&bytes.buffer())).map_err(explain)?;
-        let reply = thread.replies.next().await.expect("a thread's listeners live as long as it does")?;
+        let (sender, interrupted) = oneshot::channel();
+        self.interruption.set(Some(sender));
+        let Either::Left((reply, _)) = select(thread.replies.next(), interrupted).await else {
+            return Err(STOPPED.into());
+        };
+        let reply = reply.expect("a thread's listeners live as long as it does")?;
         *slot = Some(thread);
         let answer: Result<T, String> = limn_protocol::decode(&reply.shift().unchecked_into::<Uint8Array>().to_vec())?;
         Ok((answer?, reply.iter().map(JsCast::unchecked_into).collect()))

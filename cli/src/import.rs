@@ -26,7 +26,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(!arguments.out.exists(), "{} exists already; remove it or choose another name", arguments.out.display());
-    let arrays = files::parse(&arguments.checkpoint, limn_model::read_checkpoint)?;
+    let arrays = files::parse(&arguments.checkpoint, |bytes| limn_model::read_checkpoint(bytes, usize::MAX))?;
     let card = match &arguments.card {
         Some(path) => files::read_toml(path)?,
         None => Card::of_checkpoint(&arrays, arguments.task.as_deref().unwrap_or_default())

@@ -10,6 +10,7 @@ mod inspect;
 mod models;
 mod progress;
 mod segment;
+mod serve;
 mod train;
 
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ enum Command {
     Train(train::Arguments),
     /// Turn a PyTorch checkpoint into a model file
     Import(import::Arguments),
+    /// Serve the page on this computer
+    Serve(serve::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
+        Command::Serve(arguments) => serve::run(&arguments),
     };
     if let Err(error) = &result {
         eprintln!("limn: {error:#}");

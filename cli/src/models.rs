@@ -21,10 +21,11 @@ struct Listing {
 
 #[derive(clap::Args)]
 pub struct Choice {
-    /// A shipped model's name (limn, unext), or a model file [default: limn]
+    /// A shipped model's name (limn, unext, citnet-t, transunet, segtran, nnformer), or a model file [default: limn, or
+    /// nnformer for hippocampus]
     #[arg(long, value_name = "NAME-OR-FILE")]
     pub model: Option<String>,
-    /// skin, breast, thyroid or fetal-head; guessed for each image if left out
+    /// skin, breast, thyroid, fetal-head or hippocampus; guessed for each image if left out
     #[arg(long)]
     pub task: Option<String>,
     #[command(flatten)]
@@ -60,12 +61,13 @@ impl EngineChoice {
     }
 }
 
-/// The bytes of a shipped model, the first listed if none is named, or else of a file. A name that has a file for each
-/// task needs the task.
+/// The bytes of a shipped model, the first that has the task if none is named, or else of a file. A name that has a
+/// file for each task needs the task.
 pub fn find(name: Option<&str>, task: Option<&str>) -> Result<Cow<'static, [u8]>> {
     let shipped = |file: &str| SHIPPED.get_file(file).map(|file| file.contents()).context("a shipped file is missing");
     let all: Vec<Listing> = serde_json::from_slice(shipped("index.json")?)?;
-    let name = name.unwrap_or(&all[0].name);
+    let knows = |listing: &&Listing| listing.tasks.iter().any(|known| Some(&known[..]) == task);
+    let name = name.unwrap_or(&all.iter().find(knows).unwrap_or(&all[0]).name);
     let listings: Vec<&Listing> = all.iter().filter(|listing| listing.name == name).collect();
     match listings[..] {
         [] if Path::new(name).exists() => Ok(files::read(Path::new(name))?.into()),
@@ -75,7 +77,7 @@ pub fn find(name: Option<&str>, task: Option<&str>) -> Result<Cow<'static, [u8]>
             bail!("`{name}` is neither a file nor a shipped model ({})", names.join(", "))
         }
         [only] => Ok(shipped(&only.file)?.into()),
-        _ => match listings.iter().find(|listing| listing.tasks.iter().any(|known| Some(&known[..]) == task)) {
+        _ => match listings.iter().copied().find(knows) {
             Some(listing) => Ok(shipped(&listing.file)?.into()),
             None => {
                 let tasks: Vec<String> = listings.iter().flat_map(|listing| listing.tasks.clone()).collect();

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use limn_imaging::{BACKGROUND, ImagePoint, Label, Logits, Mask, TILE_SIDE, TilePosition};
+use limn_imaging::{BACKGROUND, ImagePoint, Label, Logits, Mask, TILE_SIDE, TilePosition, is_all};
 
 use crate::document::changed_tiles;
 use crate::{LabelStyle, ScreenPoint, View};
 
 /// In CSS pixels: thin, so that the border which it marks can still be judged.
 const OUTLINE_WIDTH: f32 = 1.5;
+
+/// Pixels that are coloured at once where they are alike, as most are.
+const BLOCK: usize = 32;
 
 /// All that decides how the mask looks.
 #[derive(Clone, PartialEq)]
@@ -61,18 +64,29 @@ impl Overlay {
         let (margin, width) = (self.outline() as usize, patch.across.len());
         let stride = width + 2 * margin;
         let labels = self.sample(patch);
-        let mut pixels = vec![[0; 4]; width * patch.down.len()];
+        let (mut pixels, mut differences) = (vec![[0; 4]; width * patch.down.len()], vec![0; width]);
         for (y, row) in pixels.chunks_mut(width).enumerate() {
             let from = |right: usize, below: usize| &labels[(y + below) * stride + right..][..width];
             // The corners count too, or the outline would break into beads on a slope.
             let (here, far) = (from(margin, margin), 2 * margin);
             let around =
                 [(0, 0), (margin, 0), (far, 0), (0, margin), (far, margin), (0, far), (margin, far), (far, far)];
-            let around = around.map(|(right, below)| from(right, below));
-            for x in (0..width).filter(|&x| here[x] != BACKGROUND) {
-                let label = here[x];
-                let edge = around.iter().fold(false, |edge, near| edge | (near[x] != label));
-                row[x] = colours[usize::from(edge)][usize::from(label)];
+            // Each neighbour in a pass of its own, which compiles to vector instructions.
+            differences.fill(0);
+            for (right, below) in around {
+                let pairs = here.iter().zip(from(right, below));
+                differences.iter_mut().zip(pairs).for_each(|(difference, (label, near))| *difference |= label ^ near);
+            }
+            for (row, (here, differences)) in
+                row.chunks_mut(BLOCK).zip(here.chunks(BLOCK).zip(differences.chunks(BLOCK)))
+            {
+                if is_all(differences, 0) && is_all(here, here[0]) {
+                    row.fill(colours[0][usize::from(here[0])]);
+                    continue;
+                }
+                for (pixel, (&label, &difference)) in row.iter_mut().zip(here.iter().zip(differences)) {
+                    *pixel = colours[usize::from(difference != 0)][usize::from(label)];
+                }
             }
         }
         pixels
@@ -96,9 +110,10 @@ impl Overlay {
                 let position = tile_of(&group[0]).zip(tile_of(&y)).map(|(column, row)| TilePosition { column, row });
                 match position.and_then(|position| self.mask.tile(position)).zip(y) {
                     None => labels.resize(labels.len() + group.len(), BACKGROUND),
-                    Some((tile, y)) => labels.extend(
-                        group.iter().map(|x| tile[(y % TILE_SIDE * TILE_SIDE + x.unwrap_or(0) % TILE_SIDE) as usize]),
-                    ),
+                    Some((tile, y)) => match &tile[(y % TILE_SIDE * TILE_SIDE) as usize..][..TILE_SIDE as usize] {
+                        row if is_all(row, row[0]) => labels.resize(labels.len() + group.len(), row[0]),
+                        row => labels.extend(group.iter().map(|x| row[(x.unwrap_or(0) % TILE_SIDE) as usize])),
+                    },
                 }
             }
         }

@@ -45,6 +45,16 @@ const OVERSHOOT: f32 = 0.29;
 /// The logit of a cell that a mask covers fully; its probability is 0.998.
 const CERTAIN: f32 = 6.0;
 
+/// Whether a spline through some cells is above zero everywhere, or nowhere. `None` if it may cross.
+fn side_of<'a>(cells: impl Iterator<Item = &'a f32>) -> Option<bool> {
+    let widen = |(low, high): (f32, f32), &cell: &f32| {
+        (if cell < low { cell } else { low }, if cell > high { cell } else { high })
+    };
+    let (low, high) = cells.fold((f32::MAX, f32::MIN), widen);
+    let swing = OVERSHOOT * (high - low);
+    (low > swing || high + swing <= 0.0).then_some(low > swing)
+}
+
 impl Logits {
     /// `values` runs cell by cell, with each cell's labels side by side.
     pub fn new(grid: Size, labels: usize, values: &[f32]) -> Result<Self, SampleCountError> {
@@ -134,13 +144,13 @@ impl Logits {
             // Most tiles lie wholly on one side, which the cells under them show without any interpolation.
             let mut candidates = Vec::new();
             for (label, plane) in (1..=Label::MAX).zip(&self.planes) {
-                let cells = rows.clone().flat_map(|row| &plane[row * stride..][columns.clone()]);
-                let (low, high) = cells.fold((f32::MAX, f32::MIN), |(low, high), &v| (low.min(v), high.max(v)));
-                let swing = OVERSHOOT * (high - low);
-                if high + swing > 0.0 {
-                    candidates.push((label, plane, low - swing > 0.0));
+                let side = side_of(rows.clone().flat_map(|row| &plane[row * stride..][columns.clone()]));
+                if side != Some(false) {
+                    candidates.push((label, plane, side.is_some()));
                 }
             }
+            // So do most of the runs of pixels that read the same four cells.
+            let runs: Vec<&[Taps]> = across.chunk_by(|a, b| a.cells == b.cells).collect();
             match candidates[..] {
                 [] => {}
                 [(label, _, true)] => mask.edit_tile(position, |_, _, row| row.fill(label)),
@@ -151,10 +161,22 @@ impl Logits {
                         for column in columns.clone() {
                             line[column] = down[y as usize].blend(|cell| plane[cell * stride + column]);
                         }
-                        for ((pixel, best), taps) in row.iter_mut().zip(&mut best).zip(across) {
-                            let value = taps.blend(|cell| line[cell]);
-                            if value > *best {
-                                (*pixel, *best) = (label, value);
+                        let mut start = 0;
+                        for run in &runs {
+                            let (pixels, cells) = (start..start + run.len(), run[0].cells.map(|cell| line[cell]));
+                            start = pixels.end;
+                            match side_of(cells.iter()) {
+                                Some(false) => {}
+                                Some(true) if candidates.len() == 1 => row[pixels].fill(label),
+                                _ => {
+                                    for (x, taps) in pixels.zip(*run) {
+                                        let value =
+                                            taps.weights.iter().zip(cells).map(|(weight, cell)| weight * cell).sum();
+                                        if value > best[x] {
+                                            (row[x], best[x]) = (label, value);
+                                        }
+                                    }
+                                }
                             }
                         }
                     }

@@ -144,7 +144,7 @@ impl Mask {
         // Most of a large mask and of its history is tiles of one label, and one copy of each serves them all.
         static SOLID: [OnceLock<Tile>; 256] = [const { OnceLock::new() }; 256];
         let tile = match tile[0] {
-            _ if tile[1..] != tile[..tile.len() - 1] => Some(tile),
+            label if !is_all(&tile[..], label) => Some(tile),
             BACKGROUND => None,
             label => Some(SOLID[usize::from(label)].get_or_init(|| tile).clone()),
         };
@@ -154,6 +154,12 @@ impl Mask {
     fn index(&self, position: TilePosition) -> usize {
         (position.row * self.size.width.div_ceil(TILE_SIDE) + position.column) as usize
     }
+}
+
+/// With no early exit, so that it compiles to vector instructions, as comparing slices does not in wasm.
+#[inline]
+pub fn is_all(labels: &[Label], wanted: Label) -> bool {
+    labels.iter().fold(0, |differences, label| differences | (label ^ wanted)) == 0
 }
 
 impl std::fmt::Debug for Mask {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{BACKGROUND, Label, Mask, Size, TILE_SIDE, TilePosition};
+use crate::{BACKGROUND, Label, Mask, Size, TILE_SIDE, TilePosition, is_all};
 
 /// Neighbouring pixels of one row that share a label. `end` is one past the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,8 +53,8 @@ impl Runs {
                     }
                     start = end;
                 };
-                // Nearly every row of a tile is one label, which this loop finds sixteen pixels at a time.
-                if row.iter().fold(0, |differences, label| differences | (label ^ row[0])) == 0 {
+                // Nearly every row of a tile is one label, which is found sixteen pixels at a time.
+                if is_all(row, row[0]) {
                     append(row);
                 } else {
                     row.chunk_by(|a, b| a == b).for_each(append);

@@ -21,6 +21,16 @@ impl Overlap {
         Self { truth: truth.area(), predicted: predicted.area(), shared: shared.sum() }
     }
 
+    /// Of a mask for each frame.
+    pub fn between_stacks(truth: &[Mask], predicted: &[Mask]) -> Self {
+        let add = |sum: Self, one: Self| Self {
+            truth: sum.truth + one.truth,
+            predicted: sum.predicted + one.predicted,
+            shared: sum.shared + one.shared,
+        };
+        truth.iter().zip(predicted).map(|(truth, predicted)| Self::between(truth, predicted)).fold(Self::default(), add)
+    }
+
     /// Of the labels that `counts`, in two lists of them.
     pub fn among(truth: &[Label], predicted: &[Label], counts: impl Fn(Label) -> bool) -> Self {
         let count = |labels: &[Label]| labels.iter().filter(|&&label| counts(label)).count();

@@ -144,6 +144,12 @@ impl Card {
         if count == 1 { vec!["Lesion".into()] } else { (1..=count).map(|label| format!("Label {label}")).collect() }
     }
 
+    /// Each label's name, where that says more than [`Self::default_labels`] would.
+    pub fn label_names(&self) -> Vec<Option<String>> {
+        let plain = Self::default_labels(self.labels.len());
+        self.labels.iter().zip(plain).map(|(name, plain)| Some(name.clone()).filter(|name| *name != plain)).collect()
+    }
+
     /// Whether the model can be asked for this task or, given none, can do without.
     pub fn check_task(&self, task: Option<&str>) -> Result<(), Error> {
         match task {

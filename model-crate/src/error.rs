@@ -6,6 +6,8 @@ pub enum Error {
     Checkpoint(String),
     #[error("the tensor `{0}` is damaged or cut off")]
     DamagedTensor(String),
+    #[error("it has more than the {0:.0} million weights that there is room for on this device")]
+    ManyWeights(f64),
     #[error("the file has no model card; `limn import` adds one to a checkpoint")]
     NoCard,
     #[error("the model file has format {0}, which needs a newer Limn")]

@@ -109,7 +109,7 @@ pub async fn assess(model: &Model, example: &Example, task: Option<&str>, clicks
         Example::Volume(_) if clicks > 0 => Err(Error::NoClicks(model.card().name.clone())),
         Example::Volume(LabelledVolume { volume, truth }) => {
             let started = Instant::now();
-            let (finding, labels) = model.analyse_volume(volume, |_| {}).await?;
+            let (finding, labels) = model.analyse_volume(volume).await?;
             Ok(Assessment {
                 duration: started.elapsed(),
                 task: task.unwrap_or(&model.card().tasks[0]).into(),

@@ -86,6 +86,14 @@ fn metadata(card: &Card) -> HashMap<String, String> {
     HashMap::from([(FORMAT_KEY.into(), FORMAT.into()), (CARD_KEY.into(), card)])
 }
 
+/// How many values a safetensors file holds, unless that is more than `most`. Only its header is read.
+pub fn count_weights(bytes: &[u8], most: usize) -> Result<usize, Error> {
+    let tensors = SafeTensors::deserialize(bytes)?;
+    let weights = tensors.iter().filter(|(name, _)| !name.ends_with(STEP_SUFFIX));
+    let count = weights.map(|(_, view)| view.shape().iter().product::<usize>()).sum();
+    if count > most { Err(Error::ManyWeights(most as f64 / 1e6)) } else { Ok(count) }
+}
+
 pub(crate) fn read_card(bytes: &[u8]) -> Result<Card, Error> {
     let (_, header) = SafeTensors::read_metadata(bytes)?;
     let entry = |key| header.metadata().as_ref().and_then(|entries| entries.get(key)).ok_or(Error::NoCard);

@@ -27,7 +27,7 @@ pub use card::{Card, ChannelOrder, Preprocessing, Score};
 pub use checkpoint::read_checkpoint;
 pub use engine::Engine;
 pub use error::Error;
-pub use file::{Array, Arrays, ModelFile, Precision};
+pub use file::{Array, Arrays, ModelFile, Precision, count_weights};
 pub use model::{Analysis, Model};
 pub use networks::{
     Architecture, Backbone, CitNetConfig, LimnConfig, NnFormerConfig, SegtranConfig, TransUNetConfig, UNeXtConfig,

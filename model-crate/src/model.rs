@@ -55,13 +55,24 @@ impl Model {
         Self::build(&read_card(bytes)?, &Encoded::new(bytes)?, engine)
     }
 
+    /// As [`Self::load`], but `None` for any network besides the default one and UNeXt. A program that calls only this holds
+    /// no code of the others.
+    pub fn load_light(bytes: &[u8], engine: &Engine) -> Result<Option<Self>, Error> {
+        let (card, arrays) = (&read_card(bytes)?, &Encoded::new(bytes)?);
+        let network = networks::build_light(card, &mut Folded { arrays, device: engine.device() })?;
+        network.map(|network| Self::of(network, card, arrays, engine)).transpose()
+    }
+
     pub fn new(ModelFile { card, arrays }: &ModelFile, engine: &Engine) -> Result<Self, Error> {
         card.check()?;
         Self::build(card, arrays, engine)
     }
 
     fn build(card: &Card, arrays: &dyn Store, engine: &Engine) -> Result<Self, Error> {
-        let network = networks::build(card, &mut Folded { arrays, device: engine.device() })?;
+        Self::of(networks::build(card, &mut Folded { arrays, device: engine.device() })?, card, arrays, engine)
+    }
+
+    fn of(network: Box<dyn Network>, card: &Card, arrays: &dyn Store, engine: &Engine) -> Result<Self, Error> {
         let familiarity = Familiarity::find_in(arrays, card.tasks.len())?;
         Ok(Self { card: card.clone(), network, familiarity, engine: engine.clone() })
     }
@@ -101,7 +112,7 @@ impl Model {
                 Logits::from_mask(&Mask::empty(logits.grid()), 1, logits.grid())
             }
         };
-        Ok(Analysis { suggestion: Suggestion { task, finding, logits }, features })
+        Ok(Analysis { suggestion: Suggestion { task, finding, labels: self.card.label_names(), logits }, features })
     }
 
     /// Corrects the `previous` outline from all the clicks so far. Only the decoder runs.
@@ -123,6 +134,19 @@ impl Model {
     pub(crate) fn outlined(&self, logits: &[f32], verdict: &[f32]) -> Finding {
         let confidence = confidence(logits, verdict);
         Finding::Outlined { confidence, doubtful: confidence < self.card.doubtful_below }
+    }
+
+    /// The network's output for one of two made-up inputs, by which one engine can be checked against another.
+    pub async fn probe(&self, second: bool) -> Result<Vec<f32>, Error> {
+        let (size, channels) =
+            if self.card.crop().is_some() { (self.card.grid(), 1) } else { (self.card.input_size(), 4) };
+        let scale = self.card.preprocessing.divisor.recip() * if second { -2.0 } else { 1.5 };
+        let wave = |index: usize| {
+            let (x, y) = (index / channels % size.width as usize, index / channels / size.width as usize);
+            scale * (x as f32 / 9.0).sin() * (y as f32 / 13.0 + (index % channels) as f32).cos()
+        };
+        let features = self.network.encode(self.upload((0..size.area() * channels).map(wave).collect(), size));
+        read(self.network.decode(&self.network.condition(features, &[0]), None).logits).await
     }
 
     /// Each voxel's logits, side by side.

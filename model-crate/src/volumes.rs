@@ -78,12 +78,8 @@ fn starts(length: usize, crop: usize) -> Vec<isize> {
 }
 
 impl Model {
-    /// Labels each voxel. `progress` is told the share that is done after each crop.
-    pub async fn analyse_volume(
-        &self,
-        volume: &Volume,
-        mut progress: impl FnMut(f32),
-    ) -> Result<(Finding, Voxels<Label>), Error> {
+    /// Labels each voxel.
+    pub async fn analyse_volume(&self, volume: &Volume) -> Result<(Finding, Voxels<Label>), Error> {
         let card = self.card();
         let (crop, labels) = (card.crop().ok_or_else(|| Error::ImagesOnly(card.name.clone()))?, card.labels.len());
         let prepared = card.volumes.apply(volume, labels + 2)?;
@@ -95,7 +91,7 @@ impl Model {
         let weights = Voxels::from_fn(crop, |[x, y, z]| bell[0][x] * bell[1][y] * bell[2][z]);
         let starts = [0, 1, 2].map(|axis| starts(prepared.extent()[axis], crop[axis]));
         let crops = Grid(starts.each_ref().map(Vec::len));
-        for (done, which) in crops.places().enumerate() {
+        for which in crops.places() {
             let sources = Voxels::from_fn(crop, |place| {
                 let within = |axis: usize| {
                     place[axis].checked_add_signed(starts[axis][which[axis]]).filter(|&at| at < prepared.extent()[axis])
@@ -110,7 +106,6 @@ impl Model {
                     sums[source * labels..].iter_mut().zip(logits).for_each(|(sum, logit)| *sum += weight * logit);
                 }
             }
-            progress((done + 1) as f32 / crops.count() as f32);
         }
         sums.chunks_mut(labels).zip(totals).for_each(|(sums, total)| sums.iter_mut().for_each(|sum| *sum /= total));
 

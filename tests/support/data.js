@@ -14,6 +14,7 @@ export const picturesOf = (set, prefix = "") =>
 export const skin = picture("isic2017", "ISIC_0000000");
 export const otherSkin = picture("isic2017", "ISIC_0000001");
 export const breast = picture("busi", "benign_007");
+export const hippocampus = join(folder("hippocampus"), "hippocampus_003.nii.gz");
 export const twelveMegapixels = picture("isic2017_full_size", "ISIC_0014428");
 export const photo = (name) => join(shared ?? "", "formats", "photo", name);
 export const truthOf = (image) => image.replace(/images(.)([^/\\]+)\.jpg$/, "masks$1$2.png");

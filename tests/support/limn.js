@@ -9,6 +9,7 @@ export class Limn {
     this.viewport = page.getByRole("img", { name: "Image", exact: true });
     this.status = page.getByRole("status");
     this.alert = page.getByRole("alert");
+    this.dialog = page.getByRole("dialog");
     this.cases = page.getByRole("navigation", { name: "Cases" });
   }
 
@@ -118,8 +119,33 @@ export class Limn {
       }, place);
   }
 
+  showModels() {
+    return this.page.locator("summary", { hasText: "Model" }).click();
+  }
+
+  labelNames() {
+    return this.page.locator(".labels input[type=text]").evaluateAll((inputs) => inputs.map((input) => input.value));
+  }
+
+  /** Waits the second within which anything is saved, and until the page would let itself be closed. */
+  async saved() {
+    await this.page.waitForTimeout(1000);
+    await this.page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
+  }
+
+  /** Makes the full CPU engine spin for ever on its next request. */
+  async hangEngine() {
+    const engine = await this.worker("engine-full");
+    await engine.evaluate(() => {
+      self.postMessage = () => {
+        for (;;);
+      };
+    });
+  }
+
   async worker(name) {
-    for (const worker of this.page.workers()) {
+    // The latest first, since one that was stopped lingers for a while.
+    for (const worker of this.page.workers().toReversed()) {
       if ((await worker.evaluate(() => self.name)) === name) return worker;
     }
     throw new Error(`there is no worker named ${name}`);

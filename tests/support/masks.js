@@ -2,19 +2,31 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
+import { gunzipSync } from "node:zlib";
 import sharp from "sharp";
 import { root } from "./site.js";
 
-export async function readMask(png) {
-  const { data, info } = await sharp(png).extractChannel(0).raw().toBuffer({ resolveWithObject: true });
+function describe(data, width, height) {
   return {
     data,
-    width: info.width,
-    height: info.height,
+    width,
+    height,
     area: data.reduce((sum, value) => sum + (value > 0), 0),
     values: [...new Set(data)].toSorted((a, b) => a - b),
-    at: (x, y) => data[Math.floor(y) * info.width + Math.floor(x)],
+    at: (x, y) => data[Math.floor(y) * width + Math.floor(x)],
   };
+}
+
+export async function readMask(png) {
+  const { data, info } = await sharp(png).extractChannel(0).raw().toBuffer({ resolveWithObject: true });
+  return describe(data, info.width, info.height);
+}
+
+/** A gzipped NIfTI-1 file of bytes, as one tall mask. */
+export function readVolume(file) {
+  const bytes = gunzipSync(file);
+  const [data, width] = [bytes.subarray(bytes.readFloatLE(108)), bytes.readInt16LE(42)];
+  return describe(data, width, data.length / width);
 }
 
 export function dice(a, b) {
@@ -27,13 +39,18 @@ export function command(...words) {
   return execFileSync(process.env.LIMN_COMMAND ?? join(root, "target/release/limn"), words, { stdio: "pipe" });
 }
 
-/** What `limn segment` makes of an image. */
-export function commandMask(image, ...options) {
+function segment(input, name, options) {
   const out = mkdtempSync(join(tmpdir(), "limn-"));
   try {
-    command("segment", image, "--out", out, ...options);
-    return readMask(readFileSync(join(out, `${parse(image).name}_mask.png`)));
+    command("segment", input, "--out", out, ...options);
+    return readFileSync(join(out, name));
   } finally {
     rmSync(out, { recursive: true });
   }
 }
+
+/** What `limn segment` makes of an image. */
+export const commandMask = (image, ...options) => readMask(segment(image, `${parse(image).name}_mask.png`, options));
+
+export const commandVolume = (volume, ...options) =>
+  readVolume(segment(volume, parse(volume).base.replace(".nii", "_mask.nii"), options));

@@ -11,8 +11,8 @@ pub fn run(shell: &Shell) -> Result<()> {
     setup::browser(shell)?;
     let python = setup::python(shell)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "{python} -m ruff format --check --no-cache {PEERS}").run()?;
-    cmd!(shell, "{python} -m ruff check --no-cache {PEERS}").run()?;
+    cmd!(shell, "{python} -m ruff format --check --no-cache {PEERS} model-crate").run()?;
+    cmd!(shell, "{python} -m ruff check --no-cache {PEERS} model-crate").run()?;
     cmd!(shell, "prettier --check app tests").run()?;
     cmd!(shell, "oxlint --deny-warnings app tests").run()?;
 
@@ -30,7 +30,7 @@ pub fn run(shell: &Shell) -> Result<()> {
     }
     for module in [
         &["--package", "limn-app", "--profile", "page"][..],
-        &["--package", "limn-engine", "--features", "gpu", "--profile", "webgpu"],
+        &["--package", "limn-engine", "--features", "gpu,import", "--profile", "webgpu"],
     ] {
         cmd!(shell, "cargo clippy --locked --target {WASM} {module...} -- --deny warnings").run()?;
     }

@@ -1,15 +1,29 @@
-//! Answers the page's requests with a model. The two workers differ only in the engine that they give it.
+//! Answers the page's requests with a model. The workers differ in the engine that they give it, and in how many
+//! networks they hold the code of.
+
+mod blobs;
+#[cfg(feature = "import")]
+mod bringing;
+mod card;
+#[cfg(feature = "import")]
+mod questions;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 
-use limn_model::{Analysis, Engine, Model};
-use limn_protocol::engine::{Loaded, Request, Subject, Timed};
+use js_sys::{Array, Uint8Array};
+use limn_imaging::{Runs, VolumeSuggestion};
+use limn_model::{Analysis, Engine, Error, Model, count_weights};
+use limn_protocol::engine::{NOT_LOADED, Request, Subject, Timed};
 use limn_protocol::{decode, failure, success};
 use web_time::Instant;
 
+pub use self::blobs::Blob;
+
 /// Enough for the open image and the one before it to outlast the self-test's two.
 const KEPT_ANALYSES: usize = 4;
+/// About how many of a probe's outputs are sent back.
+const PROBED_VALUES: usize = 1 << 16;
 
 struct Server {
     engine: Engine,
@@ -22,37 +36,48 @@ thread_local! {
     static SERVER: RefCell<Option<Server>> = const { RefCell::new(None) };
 }
 
-/// The page sends one request at a time. `start` is awaited for the first alone.
-pub async fn answer(request: &[u8], start: impl Future<Output = Result<Engine, limn_model::Error>>) -> Vec<u8> {
-    let mut server = match SERVER.take() {
-        Some(server) => server,
-        None => match start.await {
-            Ok(engine) => Server { engine, models: HashMap::new(), analyses: VecDeque::new() },
-            Err(error) => return failure(error),
-        },
+/// The page sends one request at a time. `start` is awaited for the first alone. Unless it is `FULL`, a worker
+/// leaves out all that the light networks do not need.
+pub async fn answer<const FULL: bool>(
+    request: &[u8],
+    attached: Option<&Blob>,
+    start: impl Future<Output = Result<Engine, Error>>,
+) -> Array {
+    let answer = async {
+        let mut server = match SERVER.take() {
+            Some(server) => server,
+            None => Server { engine: start.await?, models: HashMap::new(), analyses: VecDeque::new() },
+        };
+        let answer = server.serve::<FULL>(request, attached.ok_or("no file came with the request")).await;
+        SERVER.set(Some(server));
+        answer
     };
-    let answer = server.serve(request).await.unwrap_or_else(failure);
-    SERVER.set(Some(server));
-    answer
+    let (bytes, file) = answer.await.unwrap_or_else(|error| (failure(error), None));
+    [wasm_bindgen::JsValue::from(Uint8Array::from(&bytes[..]))].into_iter().chain(file.map(Into::into)).collect()
 }
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 impl Server {
-    async fn serve(&mut self, request: &[u8]) -> Outcome<Vec<u8>> {
+    async fn serve<const FULL: bool>(
+        &mut self,
+        request: &[u8],
+        attached: Result<&Blob, &str>,
+    ) -> Outcome<(Vec<u8>, Option<Blob>)> {
         let started = Instant::now();
         let elapsed = || started.elapsed().as_secs_f64() * 1000.0;
-        Ok(match decode(request)? {
-            Request::Load { file, bytes } => {
-                let model = Model::load(&bytes, &self.engine)?;
-                let card = model.card();
-                let loaded = Loaded {
-                    input_size: card.input_size(),
-                    tasks: card.tasks.clone(),
-                    takes_clicks: card.takes_clicks(),
+        let answer = match decode(request)? {
+            Request::Load { file } => {
+                let bytes = attached?.read().await?;
+                let model = if FULL {
+                    Some(Model::load(&bytes, &self.engine)?)
+                } else {
+                    Model::load_light(&bytes, &self.engine)?
                 };
+                let Some(model) = model else { return Ok((success(&None::<()>), None)) };
+                let loaded = card::describe(model.card(), bytes.len(), count_weights(&bytes, usize::MAX)?);
                 self.models.insert(file, model);
-                success(&loaded)
+                success(&Some(loaded))
             }
             Request::Analyse { subject, keep } => {
                 let analysis = self.analyse(&subject).await?;
@@ -71,19 +96,46 @@ impl Server {
                     Some((_, analysis)) => analysis,
                     None => self.analyse(&subject).await?,
                 };
-                let value = self.model(&subject)?.refine(&analysis, &prompt, &previous).await?;
+                let value = self.model(&subject.file)?.refine(&analysis, &prompt, &previous).await?;
                 self.keep(subject, analysis);
                 success(&Timed { value, milliseconds: elapsed() })
             }
-        })
+            Request::AnalyseVolume { file, layout, task } if FULL => {
+                let (model, volume) = (self.model(&file)?, decode(&attached?.read().await?)?);
+                let value = match model.analyse_volume(&volume).await {
+                    Err(fault @ Error::Engine(_)) => return Err(fault.into()),
+                    Err(refusal) => Err(refusal.to_string()),
+                    Ok((finding, labels)) => Ok(VolumeSuggestion {
+                        task: task.unwrap_or_else(|| model.card().tasks[0].clone()),
+                        finding,
+                        labels: model.card().label_names(),
+                        frames: labels.to_frames(&layout).iter().map(Runs::of).collect(),
+                    }),
+                };
+                success(&Timed { value, milliseconds: elapsed() })
+            }
+            Request::Probe { file, second } => {
+                let values = self.model(&file)?.probe(second).await?;
+                let sample = values.iter().step_by(values.len().div_ceil(PROBED_VALUES) | 1);
+                success(&Timed { value: sample.collect::<Vec<_>>(), milliseconds: elapsed() })
+            }
+            #[cfg(feature = "import")]
+            Request::Bring { memory, answers } if FULL => {
+                return bringing::bring(attached?, memory, answers)
+                    .await
+                    .map(|(brought, file)| (success(&brought), file));
+            }
+            Request::AnalyseVolume { .. } | Request::Bring { .. } => failure("that is for the full CPU engine"),
+        };
+        Ok((answer, None))
     }
 
-    fn model(&self, subject: &Subject) -> Outcome<&Model> {
-        Ok(self.models.get(&subject.file).ok_or("the model is not loaded")?)
+    fn model(&self, file: &str) -> Outcome<&Model> {
+        Ok(self.models.get(file).ok_or(NOT_LOADED)?)
     }
 
     async fn analyse(&self, subject: &Subject) -> Outcome<Analysis> {
-        Ok(self.model(subject)?.analyse(&subject.image, subject.task.as_deref()).await?)
+        Ok(self.model(&subject.file)?.analyse(&subject.image, subject.task.as_deref()).await?)
     }
 
     fn keep(&mut self, subject: Subject, analysis: Analysis) {

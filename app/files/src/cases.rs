@@ -1,5 +1,6 @@
 //! Opens a case of any kind.
 
+use std::io::Write;
 use std::pin::Pin;
 use std::rc::Rc;
 
@@ -9,7 +10,7 @@ use limn_imaging::{Image, Layout};
 use limn_protocol::pictures::{Input, Shot};
 use web_sys::Blob;
 
-use crate::blobs::{self, BlobReader};
+use crate::blobs::{self, BlobReader, BlobWriter};
 use crate::clip::Clip;
 use crate::photographs::Photograph;
 use crate::pictures::Source;
@@ -37,6 +38,13 @@ pub async fn describe(input: &Input, file: &Blob) -> Result<(Layout, Origin)> {
         Err(cause) => Ok((through_the_browser(file, cause).await?.layout().clone(), Origin::default())),
         Ok(described) => Ok(described),
     }
+}
+
+/// An encoded `Volume`.
+pub fn volume(input: &Input, file: &Blob) -> Result<Blob> {
+    let (volume, mut encoded) = (Stack::open(readers(input, file)?)?.volume()?, BlobWriter::default());
+    encoded.write_all(&limn_protocol::encode(&volume))?;
+    Ok(encoded.finish()?)
 }
 
 fn readers(input: &Input, file: &Blob) -> Result<Vec<BlobReader>> {

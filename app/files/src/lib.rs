@@ -41,6 +41,7 @@ async fn serve(request: &[u8], attachments: &[Blob]) -> Result<Reply> {
     let first = attachments.first().context("no file came with the request")?;
     Ok(match decode(request).map_err(|error| anyhow!(error))? {
         files::Request::Pictures(request) => pictures::serve(request, attachments, cases::open).await?,
+        files::Request::Volume(input) => (success(&()), vec![cases::volume(&input, first)?.into()]),
         files::Request::Unpack => {
             let (members, files): (Vec<_>, Vec<BlobWriter>) =
                 archive::unpack(BlobReader::buffered(first))?.into_iter().unzip();

@@ -8,6 +8,8 @@ use crate::pictures::{self, Input};
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Pictures(pictures::Request),
+    /// Gives `()`, and attaches the attached case's `Volume`, encoded, so that it need not pass through the page.
+    Volume(Input),
     /// Reads the attached zip or project. Gives a list of [`Member`]s, and attaches their files.
     Unpack,
     /// Tells images from masks among new files. The open cases are attached first, and then those. Gives [`Sorted`].

@@ -2,25 +2,28 @@
 //! with it, and until its first fault.
 
 mod benchmark;
+mod cpu;
 mod trial;
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt};
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use limn_protocol::engine::{Loaded, Request, Timed};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
+use web_sys::Blob;
 
 pub use self::benchmark::Timing;
+pub use self::cpu::{Cpu, bring};
 use crate::browser::{self, Graphics};
 use crate::catalogue;
-use crate::worker::Worker;
+use crate::worker::{STOPPED, Worker};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -41,12 +44,21 @@ impl Kind {
 type Pending<T> = Shared<LocalBoxFuture<'static, T>>;
 
 #[derive(Clone)]
-struct Model {
+pub struct Model {
+    /// The name that it is loaded under.
+    file: String,
     loaded: Loaded,
-    /// Gives it to a further engine.
-    load: Rc<Request>,
-    /// Whether WebGPU may serve it.
-    trial: Pending<bool>,
+    /// To give it to a further engine.
+    bytes: Blob,
+    is_light: bool,
+}
+
+/// A model, and whether WebGPU may serve it.
+type Started = (Model, Pending<bool>);
+
+/// Loads a model into an engine.
+async fn give(engine: &Worker, file: &str, bytes: &Blob) -> Result<Option<Loaded>, String> {
+    Ok(engine.ask_with::<_, Blob>(&Request::Load { file: file.into() }, std::slice::from_ref(bytes)).await?.0)
 }
 
 enum Gpu {
@@ -55,26 +67,15 @@ enum Gpu {
     GivenUp,
 }
 
-/// A further CPU engine, for a further core.
-pub struct Spare {
-    worker: Worker,
-    models: RefCell<HashSet<String>>,
-}
-
-impl Spare {
-    pub fn new() -> Self {
-        Self { worker: Worker::new(CPU_MODULE), models: RefCell::default() }
-    }
-}
-
-const CPU_MODULE: &str = "engine-cpu";
 const GPU_MODULE: &str = "engine-webgpu";
 
 pub struct Engines {
     forced: Option<Kind>,
-    cpu: Worker,
+    cpu: Cpu,
     gpu: RefCell<Gpu>,
-    models: RefCell<HashMap<String, Pending<Result<Model, String>>>>,
+    models: RefCell<HashMap<String, Pending<Result<Started, String>>>>,
+    /// The files of the models that the user brought.
+    offered: RefCell<HashMap<String, Blob>>,
     /// How much of a model has arrived, from 0 to 1, while one is on its way.
     pub progress: RwSignal<Option<f32>>,
     /// Whether WebGPU is in use, and if not, why.
@@ -90,16 +91,17 @@ impl Engines {
         };
         Rc::new(Self {
             forced,
-            cpu: Worker::new(CPU_MODULE),
+            cpu: Cpu::new(),
             gpu: RefCell::new(gpu),
             models: RefCell::default(),
+            offered: RefCell::default(),
             progress: RwSignal::new(None),
             report: RwSignal::new(report.into()),
         })
     }
 
     pub async fn load(self: &Rc<Self>, file: &str) -> Result<Loaded, String> {
-        Ok(self.model(file).await?.loaded)
+        Ok(self.model(file).await?.0.loaded)
     }
 
     /// Runs an `Analyse` or a `Refine` of the model in `file`.
@@ -108,71 +110,90 @@ impl Engines {
         file: &str,
         request: &Request,
     ) -> Result<(Timed<T>, Kind), String> {
-        self.run_on(None, file, request).await
+        self.run_on(None, file, request, &[]).await
     }
 
     /// As [`Engines::run`], with `spare` in place of the usual CPU engine.
     pub async fn run_on<T: DeserializeOwned>(
         self: &Rc<Self>,
-        spare: Option<&Spare>,
+        spare: Option<&Cpu>,
         file: &str,
         request: &Request,
+        attachments: &[Blob],
     ) -> Result<(Timed<T>, Kind), String> {
-        let Model { trial, load, .. } = self.model(file).await?;
+        let (model, trial) = self.model(file).await?;
         let passed = if self.forced == Some(Kind::WebGpu) { trial.await } else { trial.peek() == Some(&true) };
         if let Some(gpu) = self.running_gpu().filter(|_| passed) {
-            match gpu.ask(request).await {
-                Ok(answer) => return Ok((answer, Kind::WebGpu)),
+            match gpu.ask_with::<_, Blob>(request, attachments).await {
+                Ok((answer, _)) => return Ok((answer, Kind::WebGpu)),
                 Err(fault) => self.give_up_gpu(format!("stopped after a fault: {fault}")),
             }
         }
-        if let Some(Spare { worker, models }) = spare {
-            // The name is only put back if all goes well, as a worker that crashed has lost its models.
-            let mut loaded = models.take();
-            if loaded.insert(file.into()) {
-                worker.ask::<Loaded>(&*load).await?;
-            }
-            let answer = worker.ask(request).await?;
-            models.replace(loaded);
-            return Ok((answer, Kind::Cpu));
-        }
-        let answer = self.cpu.ask(request).await;
-        // A worker that crashed has lost its models.
-        Ok((answer.inspect_err(|_| self.models.borrow_mut().clear())?, Kind::Cpu))
+        Ok((spare.unwrap_or(&self.cpu).ask(&model, request, attachments).await?, Kind::Cpu))
     }
 
-    async fn model(self: &Rc<Self>, file: &str) -> Result<Model, String> {
+    /// Frees the CPU engine of the run that it is on. WebGPU's is left to finish, since it takes long to start afresh.
+    pub fn interrupt(&self) {
+        self.cpu.interrupt();
+    }
+
+    /// Makes a model known that is not to be downloaded.
+    pub fn offer(&self, file: &str, bytes: Blob) {
+        self.offered.borrow_mut().insert(file.into(), bytes);
+    }
+
+    pub fn offered_bytes(&self, file: &str) -> Option<f64> {
+        self.offered.borrow().get(file).map(Blob::size)
+    }
+
+    pub fn withdraw(&self, file: &str) {
+        self.offered.borrow_mut().remove(file);
+        self.models.borrow_mut().remove(file);
+        self.cpu.shrink();
+    }
+
+    async fn model(self: &Rc<Self>, file: &str) -> Result<Started, String> {
         let start = || self.clone().start_model(file.into()).boxed_local().shared();
         let pending = self.models.borrow_mut().entry(file.into()).or_insert_with(start).clone();
         // A failure is forgotten, so that the next try downloads again.
         pending.await.inspect_err(|_| drop(self.models.borrow_mut().remove(file)))
     }
 
-    async fn start_model(self: Rc<Self>, file: String) -> Result<Model, String> {
+    async fn start_model(self: Rc<Self>, file: String) -> Result<Started, String> {
         self.progress.set(Some(0.0));
-        let downloaded = self.download(&file).await;
+        let loading = async {
+            let offered = self.offered.borrow().get(&file).cloned();
+            let (is_own, bytes) = match offered {
+                Some(bytes) => (true, bytes),
+                None => (false, self.download(&file).await?),
+            };
+            let (loaded, is_light) = self.cpu.load(&file, &bytes, is_own).await?;
+            Ok::<_, String>(Model { file, loaded, bytes, is_light })
+        };
+        let model = loading.await;
         self.progress.set(None);
-        let load = Rc::new(Request::Load { file: file.clone(), bytes: downloaded? });
-        let loaded: Loaded = self.cpu.ask(&*load).await?;
-        let trial = self.try_gpu(file, load.clone(), loaded.clone()).boxed_local().shared();
+        let trial = self.try_gpu(model.clone()?).boxed_local().shared();
         spawn_local(trial.clone().map(drop));
-        Ok(Model { loaded, load, trial })
+        Ok((model?, trial))
     }
 
-    async fn download(&self, file: &str) -> Result<Vec<u8>, String> {
+    async fn download(&self, file: &str) -> Result<Blob, String> {
         let response = catalogue::fetch(file).await?;
         let length =
             response.headers().get("content-length").and_then(|length| length.parse().ok()).unwrap_or(f32::MAX);
         let body = response.body().ok_or("the model's file is empty")?;
-        let (mut chunks, mut bytes) = (wasm_streams::ReadableStream::from_raw(body).into_stream(), Vec::new());
+        let (mut chunks, parts, mut arrived) =
+            (wasm_streams::ReadableStream::from_raw(body).into_stream(), Array::new(), 0);
         while let Some(chunk) = chunks.next().await {
-            bytes.extend(chunk.map_err(|_| "the model's download broke off")?.unchecked_into::<Uint8Array>().to_vec());
-            self.progress.set(Some((bytes.len() as f32 / length).min(1.0)));
+            let chunk: Uint8Array = chunk.map_err(|_| "the model's download broke off")?.unchecked_into();
+            arrived += chunk.length();
+            parts.push(&chunk);
+            self.progress.set(Some((arrived as f32 / length).min(1.0)));
         }
-        Ok(bytes)
+        Blob::new_with_u8_array_sequence(&parts).map_err(browser::explain)
     }
 
-    async fn try_gpu(self: Rc<Self>, file: String, load: Rc<Request>, loaded: Loaded) -> bool {
+    async fn try_gpu(self: Rc<Self>, model: Model) -> bool {
         let forced = self.forced == Some(Kind::WebGpu);
         let untried = || matches!(*self.gpu.borrow(), Gpu::Untried);
         if untried() {
@@ -185,13 +206,25 @@ impl Engines {
             }
         }
         let Some(gpu) = self.running_gpu() else { return false };
+        let has_passed = |started: &Pending<Result<Started, String>>| matches!(started.peek(), Some(Ok((_, trial))) if trial.peek() == Some(&true));
         self.report.set("being tested".into());
-        match trial::run(&self.cpu, &gpu, &file, &load, &loaded).await {
-            Ok(faster) if faster || forced => self.report.set("in use".into()),
-            Ok(_) => self.give_up_gpu("slower than the CPU here".into()),
-            Err(fault) => self.give_up_gpu(format!("failed its self-test: {fault}")),
+        match trial::run(&self.cpu, &gpu, &model).await {
+            Ok(faster) if (faster || forced) && self.running_gpu().is_some() => {
+                self.report.set("in use".into());
+                return true;
+            }
+            Err(fault) if fault != STOPPED => self.give_up_gpu(format!("failed its self-test: {fault}")),
+            _ if self.models.borrow().values().any(has_passed) => {
+                self.report.set("in use, except for models that the CPU runs faster".into());
+            }
+            // It may yet win with a larger model.
+            _ if self.running_gpu().is_some() => {
+                self.gpu.replace(Gpu::Untried);
+                self.report.set("slower than the CPU here".into());
+            }
+            _ => {}
         }
-        self.running_gpu().is_some()
+        false
     }
 
     fn running_gpu(&self) -> Option<Rc<Worker>> {

@@ -31,11 +31,12 @@ impl Surface {
             let update = move || {
                 let bounds = measured.get_bounding_client_rect();
                 let density = window().device_pixel_ratio() as f32;
-                surface.set(Surface { width: bounds.width() as f32, height: bounds.height() as f32, density });
+                surface.try_set(Surface { width: bounds.width() as f32, height: bounds.height() as f32, density });
             };
             let callback = Closure::<dyn Fn()>::new(update.clone()).into_js_value();
             ResizeObserver::new(callback.unchecked_ref()).expect("it is given a function").observe(&frame);
-            window_event_listener(leptos::ev::resize, move |_| update());
+            let listener = window_event_listener(leptos::ev::resize, move |_| update());
+            on_cleanup(move || listener.remove());
         });
         surface
     }

@@ -6,7 +6,7 @@ use limn_imaging::score::Overlap;
 use limn_protocol::files::Segment;
 use wasm_bindgen_futures::spawn_local;
 
-use super::controls::{command, dialog, facts, text_button};
+use super::controls::{command, dialog, facts, swatch, text_button};
 use crate::app::{App, Sheet};
 use crate::outlining::Intent;
 
@@ -28,14 +28,7 @@ pub fn comparison(app: App) -> AnyView {
     });
     let overall = Memo::new(move |_| {
         overlap(|editor, reference| {
-            let each =
-                reference.iter().zip(editor.document().frames()).map(|(truth, own)| Overlap::between(truth, own));
-            let add = |sum: Overlap, one: Overlap| Overlap {
-                truth: sum.truth + one.truth,
-                predicted: sum.predicted + one.predicted,
-                shared: sum.shared + one.shared,
-            };
-            each.reduce(add).filter(|_| reference.len() > 1)
+            (reference.len() > 1).then(|| Overlap::between_stacks(reference, editor.document().frames()))
         })
     });
     let scores = move || {
@@ -53,10 +46,7 @@ pub fn comparison(app: App) -> AnyView {
             text_button("Use reference", move || app.edit(Editor::use_reference))
         }
     };
-    let key = overlay::difference_labels().map(|label| {
-        let [red, green, blue] = label.colour;
-        view! { <li><span style:background=format!("rgb({red} {green} {blue})")></span>{label.name}</li> }
-    });
+    let key = overlay::difference_labels().map(|label| view! { <li>{swatch(label.colour)}{label.name}</li> });
     view! {
         <section aria-label="Reference" class:absent=move || here.read().is_none()>
             <div class="heading">

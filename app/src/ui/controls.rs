@@ -90,6 +90,10 @@ pub fn dialog(app: App, sheet: Sheet, title: &'static str, body: impl Fn() -> An
     .into_any()
 }
 
+pub fn swatch([red, green, blue]: [u8; 3]) -> AnyView {
+    view! { <span class="swatch" style:background=format!("rgb({red} {green} {blue})")></span> }.into_any()
+}
+
 /// A list of names and their values.
 pub fn facts(rows: Vec<(String, String)>) -> AnyView {
     view! { <dl>{rows.into_iter().map(|(name, value)| view! { <dt>{name}</dt><dd>{value}</dd> }).collect_view()}</dl> }

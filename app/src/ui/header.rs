@@ -53,10 +53,11 @@ fn tasks(app: App) -> impl IntoView {
             None => (record.task.clone(), record.task.is_none()),
         }
     });
+    let is_volume = app.watch(|editor| editor.layout().is_volume());
     let buttons = move || {
         let (catalogue, model) = (app.catalogue.read(), app.model.get());
-        let automatic = catalogue
-            .can_guess(&model)
+        let mut tasks = catalogue.tasks(&model);
+        let automatic = (catalogue.can_guess(&model) && tasks.len() > 1)
             .then(|| choice("Auto".into(), move || state.read().1, move || app.choose_task(None)));
         let task_button = |task: String| {
             let (title, task) = (task_title(&task), StoredValue::new(Some(task)));
@@ -71,7 +72,12 @@ fn tasks(app: App) -> impl IntoView {
                 </button>
             }
         };
-        (automatic, catalogue.tasks(&model).into_iter().map(task_button).collect_view())
+        // Where the model is for the other kind of case, the tasks of one that suits are a click away.
+        let other_kind = is_volume.get().filter(|&is_volume| is_volume != catalogue.takes_volumes(&model));
+        if let Some(suited) = other_kind.and_then(|is_volume| catalogue.first(|entry| entry.volumes == is_volume)) {
+            tasks.extend(catalogue.tasks(&suited).into_iter().filter(|task| !catalogue.tasks(&model).contains(task)));
+        }
+        (automatic, tasks.into_iter().map(task_button).collect_view())
     };
     view! { <div class="segments tasks" role="group" aria-label="What to outline">{buttons}</div> }
 }

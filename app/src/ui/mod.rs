@@ -2,7 +2,9 @@
 
 mod canvas;
 mod cases;
+mod checkpoint;
 mod comparison;
+mod contest;
 mod controls;
 mod exports;
 mod header;
@@ -58,14 +60,17 @@ pub fn page(app: App) -> impl IntoView {
             {help::help(app)}
             {exports::exports(app)}
             {comparison::segments(app)}
+            {checkpoint::checkpoint(app)}
+            {model::card_dialog(app)}
+            {contest::contest(app)}
         </div>
     }
 }
 
 fn notices(app: App) -> impl IntoView {
     view! {
-        <div class="notices" class:shown=move || !app.notices.read().is_empty()>
-            <div role="alert">{move || app.notices.get().into_iter().map(|text| view! { <p>{text}</p> }).collect_view()}</div>
+        <div class="notices" class:shown=move || !app.notices.read().is_empty() || app.reading.read().is_some()>
+            <div role="alert">{move || app.notices.get().into_iter().chain(app.reading.get().map(|name| format!("Reading {name}…"))).map(|text| view! { <p>{text}</p> }).collect_view()}</div>
             {icon_button(icondata_lu::LuX, "Dismiss", move || app.notices.set(Vec::new()))}
         </div>
     }

@@ -38,9 +38,10 @@ enum Offer {
 
 fn line(app: App, case: Case) -> Line {
     let say = |tone, text: &str| Line { tone, text: text.into(), offer: None };
+    let stoppable = |text: &str| Line { offer: Some(("Stop", Offer::Stop)), ..say(Tone::Busy, text) };
     let (record, activity) = (case.record.read(), case.activity.get());
     if let Some(Progress { doing, done, total, .. }) = app.filling.get() {
-        return Line { offer: Some(("Stop", Offer::Stop)), ..say(Tone::Busy, &format!("{doing}: {done} of {total}")) };
+        return stoppable(&format!("{doing}: {done} of {total}"));
     }
     if app.exporting.get() {
         return say(Tone::Busy, "Exporting…");
@@ -50,15 +51,19 @@ fn line(app: App, case: Case) -> Line {
         document.frames().len() > 1 && document.origin(document.slice()).is_none() && document.mask().is_empty()
     };
     let turned_away = record.source.as_ref().is_some_and(|source| source.finding == Finding::Unsupported);
-    let untouched = app.read(untouched) == Some(true) && !(turned_away && record.status == Status::Suggested);
+    let in_3d = record.source.as_ref().is_some_and(|source| app.catalogue.read().takes_volumes(&source.model));
+    let untouched = app.read(untouched) == Some(true) && !in_3d && !(turned_away && record.status == Status::Suggested);
     match (activity, record.status, &record.source) {
         (Activity::Failed(cause), ..) => {
             Line { offer: Some(("Try again", Offer::Outline)), ..say(Tone::Warning, &format!("No outline: {cause}.")) }
         }
         _ if app.shown().is_none() => say(Tone::Busy, "Opening…"),
-        (Activity::Outlining, ..) if app.engines().progress.read().is_some() => say(Tone::Busy, "Loading the model…"),
-        (Activity::Outlining, Status::New | Status::Suggested, _) => say(Tone::Busy, "Outlining…"),
-        (Activity::Outlining, ..) if untouched => say(Tone::Busy, "Outlining…"),
+        (Activity::Outlining, ..) if app.engines().progress.read().is_some() => stoppable("Loading the model…"),
+        (Activity::Outlining, Status::New | Status::Suggested, _) => stoppable("Outlining…"),
+        (Activity::Outlining, ..) if untouched || case.work.read_value().is_asked => stoppable("Outlining…"),
+        (Activity::Stopped, Status::New | Status::Suggested, _) => {
+            Line { offer: Some(("Outline it", Offer::Outline)), ..say(Tone::Plain, "Stopped.") }
+        }
         _ if app.playing.get() => say(Tone::Plain, "Playing"),
         (_, Status::Accepted, _) if app.has_several() && app.count(Status::Accepted) == app.cases.read().len() => {
             Line { offer: Some(("Export them all", Offer::ExportAll)), ..say(Tone::Done, "Every case is accepted.") }
@@ -80,7 +85,7 @@ fn line(app: App, case: Case) -> Line {
         (_, _, Some(Source { task, guessed, finding, .. })) => {
             let task = format!("{}{}", task_title(task), if *guessed { " (guessed)" } else { "" });
             let here = app.read(|editor| editor.document().finding(editor.document().slice())).flatten();
-            match here.unwrap_or(*finding) {
+            match here.filter(|_| !in_3d).unwrap_or(*finding) {
                 Finding::Outlined { doubtful: false, .. } => say(Tone::Plain, &format!("{task}: outlined")),
                 Finding::Outlined { .. } => say(Tone::Warning, &format!("{task}: doubtful, so check the outline")),
                 Finding::NothingFound => say(Tone::Plain, &format!("Nothing found. Looked for: {task}.")),
@@ -107,7 +112,8 @@ pub fn status(app: App) -> AnyView {
             text_button(name, move || match offer {
                 Offer::Outline => app.outline_current(Intent::Asked),
                 Offer::ExportAll => app.export(Format::Masks, app.cases.get_untracked()),
-                Offer::Stop => app.filling.set(None),
+                Offer::Stop if app.filling.read_untracked().is_some() => app.filling.set(None),
+                Offer::Stop => app.stop_outlining(),
             })
         });
         view! { <p class=class>{picture.map(icon)} <span>{text}</span> {button}</p> }

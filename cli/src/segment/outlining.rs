@@ -74,7 +74,7 @@ fn outline_volume(stack: &mut Stack, model: &Model, arguments: &Arguments) -> Re
     ensure!(layout.is_volume(), limn_model::Error::VolumesOnly(card.name.clone()));
     ensure!(arguments.frame.is_none(), "the model `{}` outlines a whole volume, so it takes no --frame", card.name);
     let scan_area = choose_area(stack, arguments.scan_area, &[]).map(|_| Rect::whole(layout.size))?;
-    let (finding, labels) = block_on(model.analyse_volume(&stack.volume()?, |_| {}))?;
+    let (finding, labels) = block_on(model.analyse_volume(&stack.volume()?))?;
     let outline = |mask: Mask| {
         let finding = if mask.is_empty() { Finding::NothingFound } else { finding };
         Some(Outline { mask, finding: Some(finding), edited: false, accepted: false })

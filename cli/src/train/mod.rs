@@ -124,7 +124,7 @@ fn start(arguments: &Arguments) -> Result<(Option<Card>, Arrays)> {
     let name = arguments.from.clone().unwrap_or_default();
     let bytes = models::find(arguments.from.as_deref(), arguments.task.as_deref())?;
     let start = match ModelFile::from_bytes(&bytes) {
-        Err(Error::NoCard | Error::Container(_)) => read_checkpoint(&bytes).map(|arrays| (None, arrays)),
+        Err(Error::NoCard | Error::Container(_)) => read_checkpoint(&bytes, usize::MAX).map(|arrays| (None, arrays)),
         file => file.map(|ModelFile { card, arrays }| (Some(card), arrays)),
     };
     start.context(name)

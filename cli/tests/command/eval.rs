@@ -17,13 +17,16 @@ fn shipped_files_score_what_their_cards_say() {
             .unwrap()
             .card;
         assert_eq!((&listing["name"], &listing["tasks"]), (&card.name.clone().into(), &card.tasks.clone().into()));
+        assert_eq!(listing["volumes"] == true, card.crop().is_some());
+        assert_eq!(listing["needs_task"] == true, card.check_task(None).is_err());
         assert!(card.tasks.iter().all(|task| card.scores.iter().any(|score| score.task == *task)), "{listing}");
         for score in &card.scores {
             let report = scores(
                 &shared.join("data"),
                 &[&score.data, "--model", &card.name, "--task", &score.task, "--split", &score.split],
             );
-            assert!((report["dice"]["mean"].as_f64().unwrap() - score.dice).abs() < 0.001, "{score:?}: {report}");
+            let dice = &report[if card.labels.len() > 1 { "mean_label_dice" } else { "dice" }];
+            assert!((dice["mean"].as_f64().unwrap() - score.dice).abs() < 0.001, "{score:?}: {report}");
         }
     }
 }
@@ -62,10 +65,14 @@ fn a_broken_data_set_is_explained() {
 }
 
 #[test]
-fn the_default_model_is_a_small_download() {
+fn the_shipped_models_are_small_downloads() {
+    let file = |name: &str| std::fs::read(shipped().join(format!("{name}.safetensors"))).unwrap();
     let mut compressed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    std::io::copy(&mut std::fs::File::open(shipped().join("limn.safetensors")).unwrap(), &mut compressed).unwrap();
+    std::io::copy(&mut &file("limn")[..], &mut compressed).unwrap();
     assert!(compressed.finish().unwrap().len() <= 3_500_000);
+    for (name, megabytes) in [("citnet-t", 12), ("transunet", 8), ("segtran", 8), ("nnformer", 8)] {
+        assert!(file(name).len() <= megabytes * 1_000_000, "{name}");
+    }
 }
 
 #[test]

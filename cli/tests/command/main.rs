@@ -5,7 +5,9 @@ mod import;
 mod measuring;
 mod scanners;
 mod segment;
+mod serve;
 mod train;
+mod volumes;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -9,6 +9,10 @@ use crate::*;
 const UNEXT: &str = r#"{ kind = "unext", widths = [8, 16, 32, 64, 128] }"#;
 const LIMN: &str = r#"{ kind = "limn", widths = [16, 16, 32], blocks = [1, 1] }"#;
 
+const CITNET: &str = r#"{ kind = "citnet", width = 8, depths = [2, 1, 1, 1, 1, 1, 1], window = 4, experts = 2 }"#;
+const TRANSUNET: &str = r#"{ kind = "transunet", width = 8, units = [1, 1, 1], groups = 2, hidden = 32, layers = 1, heads = 2, perceptron = 32, decoder = [16, 16, 8, 8, 8], skips = 3 }, outputs = "softmax""#;
+const SEGTRAN: &str = r#"{ kind = "segtran", backbone = { kind = "BACKBONE }, widths = [16], attractors = 4, modes = 2, query_bias = true }, outputs = "nested""#;
+
 /// A data set of shapes, and a recipe for a tiny network.
 fn prepare(architecture: &str, labels: u8) -> TempDir {
     let work = tempdir().unwrap();
@@ -31,12 +35,52 @@ fn model(path: PathBuf) -> ModelFile {
 
 #[test]
 fn each_architecture_learns_from_scratch() {
-    for (architecture, labels) in [(UNEXT, 2), (LIMN, 1), (LIMN, 2)] {
+    for (architecture, labels) in [(UNEXT, 2), (LIMN, 1), (LIMN, 2), (CITNET, 2), (TRANSUNET, 2)] {
         let work = prepare(architecture, labels);
         succeed(work.path(), &["train", ".", "--recipe", "recipe.toml", "--out", "tiny"]);
         let report = scores(work.path(), &["shapes", "--model", "tiny"]);
         assert!(report["dice"]["mean"].as_f64().unwrap() > 0.85, "{architecture} with {labels} labels: {report}");
     }
+}
+
+#[test]
+fn segtran_learns_with_either_backbone() {
+    for backbone in [r#"resnet", blocks = [1, 1, 1, 1], bottleneck = false"#, r#"efficientnet", variant = 0"#] {
+        let work = prepare(&SEGTRAN.replace("BACKBONE", backbone), 1);
+        let recipe = std::fs::read_to_string(work.path().join("recipe.toml")).unwrap();
+        write(work.path().join("recipe.toml"), recipe.replace("side = 64", "side = 32").replace("0.01", "0.003"));
+        succeed(
+            work.path(),
+            &["train", ".", "--recipe", "recipe.toml", "--steps", "60", "--batch", "4", "--out", "tiny"],
+        );
+        let report = scores(work.path(), &["shapes", "--model", "tiny"]);
+        assert!(report["dice"]["mean"].as_f64().unwrap() > 0.7, "{backbone}: {report}");
+    }
+}
+
+#[test]
+fn nnformer_learns_from_volumes_by_muon() {
+    let (Some(shared), work) = (shared(), tempdir().unwrap()) else { return };
+    let recipe = r#"
+        settings = { steps = 100, batch = 4, rate = 0.01, orthogonal = [""] }
+        data = [{ folder = "few", task = "hippocampus", share = 1 }]
+        [card]
+        name = "tiny"
+        tasks = ["hippocampus"]
+        labels = ["Front", "Back"]
+        volumes.spacing_mm = [2, 2, 2]
+        architecture = { kind = "nnformer", crop = [16, 32, 16], channels = 1, patch = [2, 2, 2], width = 8, depths = [2, 1, 1, 1], heads = [1, 1, 2, 2], decoder_heads = [1, 1, 2], windows = [[4, 4, 4], [4, 4, 4], [4, 4, 4], [4, 4, 4]] }
+    "#;
+    write(work.path().join("recipe.toml"), recipe);
+    let data = shared.join("data/hippocampus");
+    for row in rows(data.join("index.csv")).iter().filter(|row| row["split"] == "train").take(8) {
+        for file in ["images", "masks"].map(|folder| format!("{folder}/{}.nii.gz", row["id"])) {
+            write(work.path().join("few").join(&file), std::fs::read(data.join(&file)).unwrap());
+        }
+    }
+    succeed(work.path(), &["train", ".", "--recipe", "recipe.toml", "--out", "tiny"]);
+    let report = scores(work.path(), &["few", "--model", "tiny"]);
+    assert!(report["mean_label_dice"]["mean"].as_f64().unwrap() > 0.6, "{report}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod frames;
 mod label;
+mod proposals;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use limn_imaging::region::Region;
 use limn_imaging::{
     BACKGROUND, Calibration, Finding, ImagePoint, Label, Layout, Logits, Mask, Prompt, Rect, ScaleSource, Side, Size,
-    Slice, Spacing, Suggestion, TilePosition,
+    Slice, Spacing, TilePosition,
 };
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +62,9 @@ pub struct Source {
     /// Whether the task was the model's choice and not the user's.
     pub guessed: bool,
     pub finding: Finding,
+    /// One for each label that it gave, with its name if it had one for it. Empty for a single label with no name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<Option<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -177,40 +181,6 @@ impl Document {
     /// The probability at which [`Document::logits`] were cut.
     pub fn threshold(&self) -> Option<f32> {
         self.logits().and(self.correction()).map(|correction| correction.threshold)
-    }
-
-    /// The document with a model's outline of the scan area in place of the labels that the model knows. Other labels
-    /// stay.
-    pub fn with_suggestion(&self, suggestion: Suggestion, model: &str, guessed: bool) -> Self {
-        let (mut next, exact) = self.outlined_by(&suggestion, Origin::Model);
-        let Suggestion { task, finding, logits } = suggestion;
-        // To be turned away is not to be found normal.
-        if finding == Finding::Unsupported && self.frames.len() > 1 {
-            Arc::make_mut(&mut next.details.origins).remove(&self.cut());
-        }
-        let by_hand_elsewhere = next.details.origins.values().any(|&origin| origin == Origin::Hand);
-        let editable = next.label(1).is_some_and(LabelStyle::is_editable);
-        let prompt = Prompt::new(self.mask.size());
-        let details = &mut next.details;
-        details.source = Some(Source { model: model.into(), task, guessed, finding });
-        details.edited = !exact || details.edited && by_hand_elsewhere;
-        details.imported &= by_hand_elsewhere;
-        details.correction = editable.then(|| Correction::new(self.slice, 1, prompt, Some(logits)));
-        next
-    }
-
-    /// Also says whether the slice now holds that outline and nothing else.
-    pub(crate) fn outlined_by(&self, suggestion: &Suggestion, origin: Origin) -> (Self, bool) {
-        let (mut next, area) = (self.clone(), self.scan_area());
-        let (outlined, mut mask) = (suggestion.to_mask(area.size).placed(area, self.mask.size()), self.mask.clone());
-        for value in (1..=Label::MAX).take(suggestion.logits.planes().len()) {
-            next.ensure_label(value);
-            mask = next.replaced(&mask, value, &Region::of(&outlined, value));
-        }
-        let exact = mask == outlined;
-        next.put(mask, origin);
-        Arc::make_mut(&mut next.details.findings).insert(self.cut(), suggestion.finding);
-        (next, exact)
     }
 
     pub(crate) fn ensure_label(&mut self, value: Label) {

@@ -66,9 +66,12 @@ impl Editor {
     /// Takes a model's outline for one of many slices. The slices of one `run` are undone together.
     pub fn fill_with_suggestion(&mut self, slice: Slice, suggestion: Suggestion, model: &str, run: u64) {
         if self.may_fill(slice) {
-            let (mut next, _) = self.document().at(slice).outlined_by(&suggestion, Origin::Filled);
-            let Suggestion { task, finding, .. } = suggestion;
-            next.details.source.get_or_insert(Source { model: model.into(), task, guessed: false, finding });
+            let mut next = self.document().at(slice);
+            next.outline(&suggestion, Origin::Filled);
+            if next.source().is_none() {
+                let Suggestion { task, finding, labels, .. } = suggestion;
+                next.credit(Source { model: model.into(), task, guessed: false, finding, labels });
+            }
             self.history.commit_in_run(next, run);
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use limn_imaging::region::Region;
-use limn_imaging::{Label, Logits, Rect, Size, Slice, Stroke, Suggestion};
+use limn_imaging::{Label, Logits, Proposal, Rect, Size, Slice, Stroke};
 
 use super::Editor;
 use crate::smart::{Correction, prompted_mask};
@@ -49,7 +49,7 @@ impl Editor {
     }
 
     /// Takes a model's outline, unless the user has begun to draw since it was asked for. Says whether it did.
-    pub fn suggest(&mut self, suggestion: Suggestion, model: &str, guessed: bool, asked: Asked) -> bool {
+    pub fn suggest(&mut self, suggestion: impl Into<Proposal>, model: &str, guessed: bool, asked: Asked) -> bool {
         let wanted = self.revision() == asked.revision && self.draft.is_none();
         if wanted {
             let first = !self.document().status().is_work() && self.revision() == 0;
@@ -59,6 +59,13 @@ impl Editor {
             }
         }
         wanted
+    }
+
+    /// Takes an outline that the user picked for a slice, whatever is there.
+    pub fn adopt(&mut self, proposal: Proposal, model: &str, guessed: bool, slice: Slice) {
+        self.cancel();
+        self.unanswered.clear();
+        self.history.commit(self.document().at(slice).with_suggestion(proposal, model, guessed));
     }
 
     pub fn is_waiting(&self) -> bool {

@@ -38,7 +38,7 @@ fn outlining_every_frame_spares_work_and_is_one_step() {
     desk.drag(&[(50.0, 50.0)]);
     let before = desk.editor.document().clone();
     let logits = super::models::logits(&[((200.0, 150.0), 80.0)]);
-    let suggestion = Suggestion { task: "breast".into(), finding: Finding::NothingFound, logits };
+    let suggestion = Suggestion { task: "breast".into(), finding: Finding::NothingFound, labels: vec![None], logits };
     for index in 0..4 {
         desk.editor.fill_with_suggestion(before.slice().at(index), suggestion.clone(), "limn", 7);
     }

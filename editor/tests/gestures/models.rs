@@ -1,7 +1,7 @@
 //! How a model's results enter the document. The answers here are drawn discs, so that the right merge is known.
 
-use limn_editor::{Asked, Status};
-use limn_imaging::{Finding, Logits, Suggestion};
+use limn_editor::{Asked, LabelStyle, Status};
+use limn_imaging::{Finding, Layout, Logits, Proposal, Suggestion};
 
 use super::*;
 
@@ -23,7 +23,7 @@ impl Desk {
     pub fn suggest(&mut self, asked_at: u64) -> bool {
         let finding = Finding::Outlined { confidence: 0.9, doubtful: false };
         self.editor.suggest(
-            Suggestion { task: "skin".into(), finding, logits: logits(&[LESION]) },
+            Suggestion { task: "skin".into(), finding, labels: vec![None], logits: logits(&[LESION]) },
             "limn",
             true,
             Asked { revision: asked_at, ..self.editor.ask() },
@@ -135,4 +135,41 @@ fn a_model_sees_the_scan_area_alone() {
 
     desk.drag_with(Tool::ScanArea, Button::Primary, &[(10.0, 10.0)]);
     assert_eq!((desk.editor.document().scan_area(), desk.editor.document().logits()), (Rect::whole(SIZE), None));
+}
+
+/// Each label on its own stripe of a 4×1 grid, from `first` on.
+fn stripes(names: &[Option<&str>], first: usize) -> Proposal {
+    let values = (0..4 * names.len()).map(|at| if at / names.len() == first + at % names.len() { 9.0 } else { -9.0 });
+    let logits = Logits::new(Size::new(4, 1), names.len(), &values.collect::<Vec<_>>()).unwrap();
+    let labels = names.iter().map(|name| name.map(String::from)).collect();
+    Suggestion { task: "any".into(), finding: Finding::Outlined { confidence: 1.0, doubtful: false }, labels, logits }
+        .into()
+}
+
+#[test]
+fn a_models_labels_replace_the_last_models_and_never_a_persons() {
+    let names = |document: &Document| document.labels().iter().map(|label| label.name.clone()).collect::<Vec<_>>();
+    let across = |document: &Document| [5, 15, 25, 35].map(|x| document.mask().get(x, 0));
+    let organs = [Some("Liver"), Some("Spleen"), None];
+    let first = Document::still(Size::square(40)).with_suggestion(stripes(&organs, 0), "organs", false);
+    assert_eq!(
+        (names(&first), across(&first)),
+        (["Liver", "Spleen", "Region 3"].map(String::from).into(), [1, 2, 3, 0])
+    );
+    assert_eq!(Document::from_json(&first.to_json()).unwrap().source(), first.source());
+
+    let moved = first.with_suggestion(stripes(&organs, 1), "organs", false);
+    assert_eq!((across(&moved), moved.status()), ([0, 1, 2, 3], Status::Suggested));
+    let plain = moved.with_suggestion(stripes(&[None], 3), "limn", false);
+    assert_eq!(
+        (names(&plain), across(&plain), plain.status()),
+        (vec!["Region 1".into()], [0, 0, 0, 1], Status::Suggested)
+    );
+
+    let mut editor =
+        Editor::new(first, Layout::still(Size::square(40)), Image::from_fn(Size::square(40), |_, _| [0; 3]));
+    editor.restyle_label(LabelStyle { name: "Mine".into(), ..LabelStyle::new(1) });
+    editor.accept();
+    let kept = editor.document().with_suggestion(stripes(&[Some("Mole")], 3), "limn", false);
+    assert_eq!((&names(&kept)[..2], across(&kept)), (&["Mine", "Spleen"].map(String::from)[..], [0, 2, 3, 1]));
 }

@@ -11,7 +11,7 @@ use safetensors::Dtype;
 use zip::{CompressionMethod, ZipArchive};
 
 use self::pickle::{Id, Pickle, Value};
-use crate::file::{decode_values, read_arrays};
+use crate::file::{count_weights, decode_values, read_arrays};
 use crate::{Array, Arrays, Error};
 
 /// Where training scripts keep the weights, beside an optimiser's tensors.
@@ -24,11 +24,14 @@ const MOST_AXES: usize = 8;
 
 type Storages<'a> = BTreeMap<String, &'a [u8]>;
 
-/// The tensors of a PyTorch checkpoint or a safetensors file. No code in a checkpoint is run.
-pub fn read_checkpoint(bytes: &[u8]) -> Result<Arrays, Error> {
+/// The tensors of a PyTorch checkpoint or a safetensors file, if they have no more than `most_weights` values. No code
+/// in a checkpoint is run.
+pub fn read_checkpoint(bytes: &[u8], most_weights: usize) -> Result<Arrays, Error> {
     let (pickle, storages) = match bytes {
         // A safetensors file is a length and then a JSON object.
-        [_, _, _, _, _, _, _, _, b'{', ..] => return read_arrays(bytes),
+        [_, _, _, _, _, _, _, _, b'{', ..] => {
+            return count_weights(bytes, most_weights).and_then(|_| read_arrays(bytes));
+        }
         [b'P', b'K', ..] => unzip(bytes).ok_or("its archive is damaged, compressed or cut short"),
         [0x80, ..] => unchain(bytes).ok_or("it is damaged or cut short"),
         _ => Err("it does not begin as one"),
@@ -41,10 +44,13 @@ pub fn read_checkpoint(bytes: &[u8]) -> Result<Arrays, Error> {
     let mut waiting = vec![(String::new(), weights.map_or(pickle.root, |(_, value)| value))];
     // Views can claim far more values than their storage has.
     let (mut arrays, mut seen, mut allowance) = (Arrays::new(), HashSet::new(), 2 * bytes.len());
+    let mut room = most_weights;
     while let Some((path, id)) = waiting.pop() {
         if let Some(view) = View::of(&pickle, id) {
             // Training on several GPUs wraps the network.
             let name = path[..path.len().saturating_sub(1)].trim_start_matches("module.");
+            let count = view.shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+            room = room.checked_sub(count.min(allowance)).ok_or(Error::ManyWeights(most_weights as f64 / 1e6))?;
             let array = view.read(&storages, &mut allowance).ok_or_else(|| Error::DamagedTensor(name.into()))?;
             arrays.insert(name.into(), array);
         } else if seen.insert(id) {

@@ -14,7 +14,7 @@ fn every_way_of_saving_gives_the_same_weights_and_runs_no_code() {
         ("0.bias".into(), Array::new(vec![2], vec![0.5, -2.0])),
     ]);
     for form in FORMS {
-        assert_eq!(read_checkpoint(&fixture(form)).unwrap(), expected, "{form}");
+        assert_eq!(read_checkpoint(&fixture(form), usize::MAX).unwrap(), expected, "{form}");
     }
     assert!(!std::path::Path::new("trap").exists());
 }
@@ -24,7 +24,10 @@ fn a_changed_value_is_noticed_and_its_tensor_named() {
     let mut bytes = fixture("nested");
     let seven = bytes.windows(8).position(|window| window == bytemuck::cast_slice::<f32, u8>(&[6.0, 7.0])).unwrap();
     bytes[seven] ^= 1;
-    assert_eq!(read_checkpoint(&bytes).unwrap_err().to_string(), "the tensor `0.weight` is damaged or cut off");
+    assert_eq!(
+        read_checkpoint(&bytes, usize::MAX).unwrap_err().to_string(),
+        "the tensor `0.weight` is damaged or cut off"
+    );
 }
 
 #[test]
@@ -36,7 +39,7 @@ fn no_cut_or_flipped_bit_gives_more_values_than_the_file_could_hold() {
             flipped[bit / 8] ^= 1 << (bit % 8);
             flipped
         });
-        for arrays in cuts.chain(flips).filter_map(|damaged| read_checkpoint(&damaged).ok()) {
+        for arrays in cuts.chain(flips).filter_map(|damaged| read_checkpoint(&damaged, usize::MAX).ok()) {
             assert!(arrays.values().all(|array| array.shape.iter().product::<usize>() == array.values.len()));
             assert!(arrays.values().map(|array| array.values.len()).sum::<usize>() <= 2 * bytes.len());
         }

@@ -110,12 +110,20 @@ fn check_widths(widths: &[usize]) -> Result<(), Error> {
 pub fn build(card: &Card, weights: &mut dyn Weights) -> Result<Box<dyn Network>, Error> {
     let (side, outputs) = (card.preprocessing.side as usize, card.output_channels());
     Ok(match &card.architecture {
-        Architecture::Limn(config) => Box::new(config.build(card, weights)?),
-        Architecture::UNeXt(config) => Box::new(config.build(outputs, weights)?),
+        Architecture::Limn(_) | Architecture::UNeXt(_) => build_light(card, weights)?.expect("those are light"),
         Architecture::CitNet(config) => Box::new(config.build(side, outputs, weights)?),
         Architecture::TransUNet(config) => Box::new(config.build(side, outputs, weights)?),
         Architecture::Segtran(config) => Box::new(config.build(outputs, weights)?),
         Architecture::NnFormer(config) => Box::new(config.build(outputs, weights)?),
+    })
+}
+
+/// `None` for the networks that the page's first engine leaves out.
+pub fn build_light(card: &Card, weights: &mut dyn Weights) -> Result<Option<Box<dyn Network>>, Error> {
+    Ok(match &card.architecture {
+        Architecture::Limn(config) => Some(Box::new(config.build(card, weights)?)),
+        Architecture::UNeXt(config) => Some(Box::new(config.build(card.output_channels(), weights)?)),
+        _ => None,
     })
 }
 

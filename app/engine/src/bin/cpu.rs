@@ -1,10 +1,11 @@
-//! The worker that runs models on the CPU, with wasm SIMD.
+//! The worker that runs the default network and UNeXt on the CPU. It is small, since the first mask waits for it.
 
+use limn_engine::Blob;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 #[wasm_bindgen]
-pub async fn answer(request: Vec<u8>) -> Vec<u8> {
-    limn_engine::answer(&request, async { Ok(limn_model::Engine::cpu()) }).await
+pub async fn answer(request: Vec<u8>, attachments: Vec<Blob>) -> js_sys::Array {
+    limn_engine::answer::<false>(&request, attachments.first(), async { Ok(limn_model::Engine::cpu()) }).await
 }
 
 fn main() {

@@ -1,10 +1,11 @@
 //! The worker that runs models on WebGPU.
 
+use limn_engine::Blob;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 #[wasm_bindgen]
-pub async fn answer(request: Vec<u8>) -> Vec<u8> {
-    limn_engine::answer(&request, limn_model::Engine::gpu()).await
+pub async fn answer(request: Vec<u8>, attachments: Vec<Blob>) -> js_sys::Array {
+    limn_engine::answer::<true>(&request, attachments.first(), limn_model::Engine::gpu()).await
 }
 
 fn main() {

@@ -113,7 +113,7 @@ fn ddconv_with_one_expert_and_no_offsets_is_a_plain_convolution() {
 #[cfg(feature = "import")]
 #[test]
 fn ddconv_matches_torchvision() {
-    let arrays = crate::read_checkpoint(&crate::checkpoint::tests::fixture("ddconv")).unwrap();
+    let arrays = crate::read_checkpoint(&crate::checkpoint::tests::fixture("ddconv"), usize::MAX).unwrap();
     for engine in test_engines() {
         let input = flat_tensor(arrays["ddconv.input"].values.clone(), engine.device()).reshape([2, 8, 6, 5]);
         let layer =
