@@ -1,21 +1,37 @@
-import start from "./page.js";
+// The first mask waits for two workers and a model, so they are set going before the page, whose start keeps this thread
+// busy.
 
-// The model is most of the download, so it is asked for before the page has started.
+// A worker made from a blob inherits the page's content security policy; one made from an address would need the server
+// to send it again.
+const script = new Blob([`import ${JSON.stringify(new URL("worker.js", location).href)};`], {
+  type: "text/javascript",
+});
+const address = URL.createObjectURL(script);
+const makeWorker = (name) => new Worker(address, { type: "module", name });
+
+const early = new Map(["engine-cpu", "photos"].map((name) => [name, makeWorker(name)]));
+// One that fails before the page has it is made again, and then fails where the page can report it.
+early.forEach((worker, name) => worker.addEventListener("error", () => early.delete(name)));
+window.takeWorker = (name) => {
+  const worker = early.get(name) ?? makeWorker(name);
+  early.delete(name);
+  return worker;
+};
+
 const query = new URLSearchParams(location.search);
 const isWanted = ({ name, tasks }) =>
   [null, name].includes(query.get("model")) && [null, ...tasks].includes(query.get("task"));
-function preload(models) {
-  const [href, link] = [`models/${models.find(isWanted).file}`, document.createElement("link")];
-  document.head.append(Object.assign(link, { rel: "preload", as: "fetch", crossOrigin: "anonymous", href }));
-}
 // The page meets any fault here again, and reports it.
-fetch("models/index.json")
+const preloading = fetch("models/index.json")
   .then((response) => response.json())
-  .then(preload)
+  .then((models) => early.get("engine-cpu").postMessage(models.find(isWanted).file))
   .catch(() => {});
 
 const message = document.getElementById("starting");
-start().then(
-  () => message.remove(),
-  (error) => (message.textContent = `Limn could not start. It needs a browser from 2023 or later. (${error.message})`),
-);
+Promise.all([import("./page.js"), preloading])
+  .then(([page]) => page.default())
+  .then(
+    () => message.remove(),
+    (error) =>
+      (message.textContent = `Limn could not start. It needs a browser from 2023 or later. (${error.message})`),
+  );

@@ -1,5 +1,5 @@
 // Loads the wasm module that this worker is named after, and passes the page's requests to its `answer`.
-const loading = import(`./${self.name}.js`).then(async (module) => {
+let loading = import(`./${self.name}.js`).then(async (module) => {
   await module.default();
   return module;
 });
@@ -16,7 +16,14 @@ if (self.GPUAdapter) {
   };
 }
 
+self.fetchModel = (file) => fetch(new URL(`models/${file}`, import.meta.url));
+
 self.addEventListener("message", async ({ data }) => {
+  // A model's name, sent on its own, has it loaded before the page asks.
+  if (typeof data === "string") {
+    loading = loading.then((module) => module.preload(data).then(() => module));
+    return;
+  }
   try {
     const [bytes, ...attachments] = [await (await loading).answer(...data)].flat();
     postMessage([bytes, ...attachments], [bytes.buffer, ...attachments.filter((each) => each instanceof ImageBitmap)]);

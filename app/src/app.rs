@@ -1,13 +1,16 @@
 use std::rc::Rc;
 
+use futures::lock::Mutex;
 use leptos::html::Input;
 use leptos::prelude::*;
 use limn_editor::{Controls, Editor};
+use limn_protocol::engine::Request;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::browser::{self, query};
 use crate::case::Case;
 use crate::catalogue::Catalogue;
+use crate::clicks::Answer;
 use crate::engines::{Engines, Kind};
 use crate::filling::Progress;
 use crate::importing::Choice;
@@ -54,6 +57,8 @@ pub struct Services {
     /// Knows every other format, and is large, so it is loaded when one is met.
     pub files: Rc<Worker>,
     pub engines: Rc<Engines>,
+    /// Held while the list of models is fetched, so that it is fetched once.
+    pub listing: Rc<Mutex<()>>,
     /// Cases outlive the views and handlers that make them.
     pub owner: Owner,
     /// The cases that have an editor, the most recently opened last.
@@ -66,6 +71,7 @@ pub struct Services {
     pub play_began: f64,
     /// How many cases the background works on at once, just now.
     pub lanes: usize,
+    pub last_click: Option<(Rc<Request>, Answer)>,
     /// A result that the viewport has yet to draw.
     pub undrawn: Option<Run>,
 }
@@ -122,6 +128,7 @@ impl App {
             engines: Engines::new(forced),
             photos: Rc::new(Worker::new("photos")),
             files: Rc::new(Worker::on_demand("files")),
+            listing: Rc::default(),
             owner: Owner::current().expect("the page is mounted under an owner"),
             recent: Vec::new(),
             picking: None,
@@ -129,6 +136,7 @@ impl App {
             following: false,
             play_began: 0.0,
             lanes: 0,
+            last_click: None,
             undrawn: None,
         };
         let app = Self {

@@ -23,15 +23,21 @@ impl App {
 
     /// The model file for a case, or for new cases.
     pub async fn entry(self, case: Option<Case>) -> Result<Option<Entry>, String> {
+        let listing = self.services.read_value().listing.clone();
+        let turn = listing.lock().await;
         if self.catalogue.read_untracked().names().is_empty() {
-            let (catalogue, stored) = futures::future::join(Catalogue::load(), self.stored_models()).await;
-            // Another caller may have been sooner.
-            if self.catalogue.read_untracked().names().is_empty() {
-                let mut catalogue = catalogue?;
-                stored.into_iter().for_each(|entry| catalogue.add(entry));
-                self.adopt(catalogue);
+            let (mut catalogue, asked) = (Catalogue::load().await?, self.model.get_untracked());
+            // Opening the user's own models takes a moment, which the first mask waits for only if one may be meant.
+            if asked.is_empty() || catalogue.names().contains(&asked) {
+                spawn_local(async move {
+                    self.stored_models().await.into_iter().for_each(|entry| self.catalogue.write().add(entry))
+                });
+            } else {
+                self.stored_models().await.into_iter().for_each(|entry| catalogue.add(entry));
             }
+            self.adopt(catalogue);
         }
+        drop(turn);
         let task = case.map_or_else(|| self.task.get_untracked(), |case| self.task_for(case));
         Ok(self.catalogue.read_untracked().find(&self.model.read_untracked(), task.as_ref()))
     }

@@ -97,7 +97,7 @@ impl App {
         let shot = Shot { slice: self.read(|editor| editor.document().slice())?, window: case.window.get() };
         let picture = self.picture.read();
         // The first mask is not kept waiting for a sharper picture.
-        let is_free = || case.activity.get() != Activity::Outlining || self.engines().progress.read().is_some();
+        let is_free = || case.activity.get() != Activity::Outlining || self.engines().is_loading();
         (picture.as_ref()?.shot != shot || picture.as_ref()?.is_sketch() && is_free()).then_some((case, shot))
     }
 

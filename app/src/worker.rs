@@ -6,15 +6,21 @@ use futures::channel::oneshot;
 use futures::future::{Either, select};
 use futures::lock::Mutex;
 use gloo::events::EventListener;
-use gloo::file::ObjectUrl;
 use js_sys::{Array, Uint8Array};
-use leptos::prelude::window;
+use leptos::prelude::{ArcRwSignal, Set};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Blob, ErrorEvent, MessageEvent, Url, WorkerOptions, WorkerType};
+use wasm_bindgen::prelude::*;
+use web_sys::{Blob, ErrorEvent, MessageEvent};
 
 use crate::browser::explain;
+
+#[wasm_bindgen]
+extern "C" {
+    /// From `start.js`, which has the first two running already.
+    #[wasm_bindgen(catch, js_name = takeWorker)]
+    fn take_worker(module: &str) -> Result<web_sys::Worker, JsValue>;
+}
 
 /// Why a request that was interrupted has no answer.
 pub const STOPPED: &str = "it was stopped";
@@ -24,6 +30,8 @@ pub const STOPPED: &str = "it was stopped";
 pub struct Worker {
     module: &'static str,
     thread: Mutex<Option<Thread>>,
+    /// How far the request that is under way has come, from 0 to 1, if the module says.
+    pub progress: ArcRwSignal<f32>,
     /// Ends the request that is under way.
     interruption: Cell<Option<oneshot::Sender<()>>>,
 }
@@ -32,24 +40,25 @@ struct Thread {
     worker: web_sys::Worker,
     replies: UnboundedReceiver<Result<Array, String>>,
     _listeners: [EventListener; 2],
-    _script: ObjectUrl,
 }
 
 impl Worker {
     /// Begins to load the module at once.
     pub fn new(module: &'static str) -> Self {
-        Self { module, thread: Mutex::new(Thread::start(module).ok()), interruption: Cell::default() }
+        let worker = Self::on_demand(module);
+        worker.restart();
+        worker
     }
 
     /// Loads the module only when it is first asked.
     pub fn on_demand(module: &'static str) -> Self {
-        Self { module, thread: Mutex::new(None), interruption: Cell::default() }
+        Self { module, thread: Mutex::new(None), progress: ArcRwSignal::default(), interruption: Cell::default() }
     }
 
     /// Gives back the module's memory, which never shrinks while it runs, unless a request is under way.
     pub fn restart(&self) {
         if let Some(mut thread) = self.thread.try_lock() {
-            *thread = Thread::start(self.module).ok();
+            *thread = Thread::start(self).ok();
         }
     }
 
@@ -69,7 +78,7 @@ impl Worker {
         attachments: &[Blob],
     ) -> Result<(T, Vec<Attachment>), String> {
         let mut slot = self.thread.lock().await;
-        let mut thread = slot.take().map_or_else(|| Thread::start(self.module), Ok)?;
+        let mut thread = slot.take().map_or_else(|| Thread::start(self), Ok)?;
         let bytes = Uint8Array::from(&limn_protocol::encode(request)[..]);
         let message = Array::of2(&bytes, &attachments.iter().collect::<Array>());
         thread.worker.post_message_with_transfer(&message, &Array::of1(&bytes.buffer())).map_err(explain)?;
@@ -86,21 +95,16 @@ impl Worker {
 }
 
 impl Thread {
-    fn start(module: &str) -> Result<Self, String> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        options.set_name(module);
-        // A worker made from a blob inherits the page's content security policy; one made from an address would need
-        // the server to send it again.
-        let loader = Url::new_with_base("worker.js", &window().location().href().map_err(explain)?).map_err(explain)?;
-        let script = format!("import {:?};", loader.href());
-        let script = ObjectUrl::from(gloo::file::Blob::new_with_options(script.as_str(), Some("text/javascript")));
-        let worker = web_sys::Worker::new_with_options(&script, &options).map_err(explain)?;
+    fn start(Worker { module, progress, .. }: &Worker) -> Result<Self, String> {
+        let worker = take_worker(module).map_err(explain)?;
         let (sender, replies) = unbounded();
         let listeners = ["message", "error"].map(|kind| {
-            let sender = sender.clone();
+            let (sender, progress) = (sender.clone(), progress.clone());
             EventListener::new(&worker, kind, move |event| {
                 let reply = match (event.dyn_ref::<MessageEvent>(), event.dyn_ref::<ErrorEvent>()) {
+                    (Some(message), _) if let Some(share) = message.data().as_f64() => {
+                        return progress.set(share as f32);
+                    }
                     (Some(message), _) => Ok(message.data().unchecked_into()),
                     (_, Some(error)) => Err(format!("a part of the page stopped ({})", error.message())),
                     _ => Err("a part of the page could not be loaded; check the connection".into()),
@@ -108,7 +112,7 @@ impl Thread {
                 sender.unbounded_send(reply).expect("a thread's listeners die with it");
             })
         });
-        Ok(Self { worker, replies, _listeners: listeners, _script: script })
+        Ok(Self { worker, replies, _listeners: listeners })
     }
 }
 

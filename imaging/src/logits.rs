@@ -81,8 +81,10 @@ impl Logits {
     /// Lowers to below zero all of each label but its largest connected region.
     pub fn keep_largest_region(&mut self) {
         let (width, area) = (self.grid.width as usize, self.grid.area());
+        // Just below zero, the spline would swing back over it and leave specks.
+        let turned = |logit: f32| -logit - 1.0;
         for plane in &mut self.planes {
-            let mut largest = Vec::new();
+            let (mut largest, before) = (Vec::new(), plane.clone());
             for start in 0..area {
                 if plane[start] <= 0.0 {
                     continue;
@@ -90,7 +92,7 @@ impl Logits {
                 let (mut region, mut waiting) = (Vec::new(), vec![start]);
                 while let Some(cell) = waiting.pop() {
                     if plane.get(cell).is_some_and(|&value| value > 0.0) {
-                        plane[cell] *= -1.0;
+                        plane[cell] = turned(plane[cell]);
                         region.push(cell);
                         let sides =
                             [(cell % width > 0).then(|| cell - 1), (cell % width + 1 < width).then_some(cell + 1)];
@@ -100,7 +102,7 @@ impl Logits {
                 }
                 largest = std::cmp::max_by_key(region, largest, Vec::len);
             }
-            largest.into_iter().for_each(|cell| plane[cell] *= -1.0);
+            largest.into_iter().for_each(|cell| plane[cell] = before[cell]);
         }
     }
 
@@ -273,7 +275,7 @@ mod tests {
     fn the_largest_region_stays_and_none_joins_round_the_edge() {
         let mut logits = Logits::new(Size::new(4, 2), 1, &[-1.0, -1.0, 2.0, 3.0, 5.0, -1.0, -1.0, 4.0]).unwrap();
         logits.keep_largest_region();
-        assert_eq!(logits.planes()[0], [-1.0, -1.0, 2.0, 3.0, -5.0, -1.0, -1.0, 4.0]);
+        assert_eq!(logits.planes()[0], [-1.0, -1.0, 2.0, 3.0, -6.0, -1.0, -1.0, 4.0]);
     }
 
     #[test]

@@ -49,6 +49,11 @@ async function edit(limn, page, size) {
     await limn.result(() => limn.drag(size, [at(0.3 + 0.05 * round, 0.3)]));
     return sinceDispatch(page);
   });
+  const heldClicks = await repeat(7, async (round) => {
+    const place = await limn.place(size, ...at(0.3 + 0.05 * round, 0.7));
+    await limn.result(() => page.mouse.click(...place, { delay: 80 }));
+    return sinceDispatch(page);
+  });
   const operations = [];
   for (const key of OPERATIONS) {
     operations.push(...(await timed(page, "keydown", () => page.keyboard.press(key))));
@@ -69,6 +74,7 @@ async function edit(limn, page, size) {
   await page.waitForTimeout(1000);
   return {
     "Click to mask, ms": median(clicks),
+    "If held for 80 ms, ms": median(heldClicks),
     "Brush, 99th percentile, ms": quantile(brush, 0.99),
     "With a 180 px brush and 30 labels, ms": quantile(wide, 0.99),
     "Slowest undo, ms": Math.max(...undo),

@@ -8,6 +8,7 @@ import { playCines } from "./cine.js";
 import { editPhotographs } from "./editing.js";
 import { compareEngines, compareWebGpu } from "./engines.js";
 import { timeFeatures } from "./features.js";
+import { timeModels } from "./models.js";
 import { compareNatively } from "./native.js";
 import { outlineOnCores, outlineThousand } from "./worklist.js";
 
@@ -15,6 +16,7 @@ const parts = {
   engines: compareEngines,
   webgpu: compareWebGpu,
   native: compareNatively,
+  models: timeModels,
   editing: editPhotographs,
   worklist: outlineThousand,
   cores: outlineOnCores,

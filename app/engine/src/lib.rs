@@ -5,11 +5,13 @@ mod blobs;
 #[cfg(feature = "import")]
 mod bringing;
 mod card;
+mod download;
 #[cfg(feature = "import")]
 mod questions;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
+use std::pin::Pin;
 
 use js_sys::{Array, Uint8Array};
 use limn_imaging::{Runs, VolumeSuggestion};
@@ -24,6 +26,7 @@ pub use self::blobs::Blob;
 const KEPT_ANALYSES: usize = 4;
 /// About how many of a probe's outputs are sent back.
 const PROBED_VALUES: usize = 1 << 16;
+const FOR_FULL_ENGINE: &str = "that is for the full CPU engine";
 
 struct Server {
     engine: Engine,
@@ -68,16 +71,19 @@ impl Server {
         let elapsed = || started.elapsed().as_secs_f64() * 1000.0;
         let answer = match decode(request)? {
             Request::Load { file } => {
-                let bytes = attached?.read().await?;
+                let bytes = match attached {
+                    Ok(blob) => blob.read().await?,
+                    Err(_) => download::download(&file).await?,
+                };
                 let model = if FULL {
                     Some(Model::load(&bytes, &self.engine)?)
                 } else {
                     Model::load_light(&bytes, &self.engine)?
                 };
-                let Some(model) = model else { return Ok((success(&None::<()>), None)) };
-                let loaded = card::describe(model.card(), bytes.len(), count_weights(&bytes, usize::MAX)?);
-                self.models.insert(file, model);
-                success(&Some(loaded))
+                let weights = count_weights(&bytes, usize::MAX)?;
+                let loaded = model.as_ref().map(|model| card::describe(model.card(), bytes.len(), weights));
+                self.models.extend(model.map(|model| (file, model)));
+                return Ok((success(&loaded), attached.is_err().then(|| Blob::of(&bytes))));
             }
             Request::Analyse { subject, keep } => {
                 let analysis = self.analyse(&subject).await?;
@@ -100,8 +106,26 @@ impl Server {
                 self.keep(subject, analysis);
                 success(&Timed { value, milliseconds: elapsed() })
             }
-            Request::AnalyseVolume { file, layout, task } if FULL => {
-                let (model, volume) = (self.model(&file)?, decode(&attached?.read().await?)?);
+            Request::Probe { file, second } => {
+                let values = self.model(&file)?.probe(second).await?;
+                let sample = values.iter().step_by(values.len().div_ceil(PROBED_VALUES) | 1);
+                success(&Timed { value: sample.collect::<Vec<_>>(), milliseconds: elapsed() })
+            }
+            request if FULL => {
+                // Awaited in place, its code would stay in the light worker, as states of this function's future.
+                let answer: Pin<Box<dyn Future<Output = _>>> = Box::pin(self.serve_heavy(request, attached?));
+                return answer.await;
+            }
+            Request::AnalyseVolume { .. } | Request::Bring { .. } => failure(FOR_FULL_ENGINE),
+        };
+        Ok((answer, None))
+    }
+
+    async fn serve_heavy(&self, request: Request, attached: &Blob) -> Outcome<(Vec<u8>, Option<Blob>)> {
+        let started = Instant::now();
+        match request {
+            Request::AnalyseVolume { file, layout, task } => {
+                let (model, volume) = (self.model(&file)?, decode(&attached.read().await?)?);
                 let value = match model.analyse_volume(&volume).await {
                     Err(fault @ Error::Engine(_)) => return Err(fault.into()),
                     Err(refusal) => Err(refusal.to_string()),
@@ -112,22 +136,14 @@ impl Server {
                         frames: labels.to_frames(&layout).iter().map(Runs::of).collect(),
                     }),
                 };
-                success(&Timed { value, milliseconds: elapsed() })
-            }
-            Request::Probe { file, second } => {
-                let values = self.model(&file)?.probe(second).await?;
-                let sample = values.iter().step_by(values.len().div_ceil(PROBED_VALUES) | 1);
-                success(&Timed { value: sample.collect::<Vec<_>>(), milliseconds: elapsed() })
+                Ok((success(&Timed { value, milliseconds: started.elapsed().as_secs_f64() * 1000.0 }), None))
             }
             #[cfg(feature = "import")]
-            Request::Bring { memory, answers } if FULL => {
-                return bringing::bring(attached?, memory, answers)
-                    .await
-                    .map(|(brought, file)| (success(&brought), file));
+            Request::Bring { memory, answers } => {
+                bringing::bring(attached, memory, answers).await.map(|(brought, file)| (success(&brought), file))
             }
-            Request::AnalyseVolume { .. } | Request::Bring { .. } => failure("that is for the full CPU engine"),
-        };
-        Ok((answer, None))
+            _ => Err(FOR_FULL_ENGINE.into()),
+        }
     }
 
     fn model(&self, file: &str) -> Outcome<&Model> {

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 /// The fault of a worker that has started afresh since it was given a model.
 pub const NOT_LOADED: &str = "the model is not loaded";
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub enum Request {
-    /// Loads the attached model file. Gives [`Loaded`], or `None` from the light engine for a network that it lacks.
+    /// Loads the attached model file, or else downloads the site's of that name and attaches it.
+    /// Gives [`Loaded`], or `None` from the light engine for a network that it lacks.
     Load { file: String },
     /// Gives a [`Timed`] `Suggestion`. With `keep`, the engine holds on to the image's features for clicks.
     Analyse { subject: Subject, keep: bool },
@@ -23,7 +24,7 @@ pub enum Request {
     Bring { memory: u64, answers: Option<Vec<Question>> },
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     /// The model, by the name that it was loaded under.
     pub file: String,
@@ -47,7 +48,7 @@ pub struct Loaded {
     pub card: Vec<(String, Vec<String>)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Timed<T> {
     pub value: T,
     /// The forward pass, with its read-back.

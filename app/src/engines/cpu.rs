@@ -1,6 +1,7 @@
 //! The CPU engine's two workers.
 
-use limn_protocol::engine::{Brought, Loaded, NOT_LOADED, Question, Request};
+use leptos::prelude::*;
+use limn_protocol::engine::{Brought, NOT_LOADED, Question, Request};
 use serde::de::DeserializeOwned;
 use web_sys::Blob;
 
@@ -21,13 +22,27 @@ impl Cpu {
         Self { light: Worker::new("engine-cpu"), full: Worker::on_demand(FULL_MODULE) }
     }
 
-    /// Also says whether the light worker took it. A model that `may_be_large` is kept from that one, whose memory would
-    /// never shrink again.
-    pub async fn load(&self, file: &str, bytes: &Blob, may_be_large: bool) -> Result<(Loaded, bool), String> {
-        if !may_be_large && let Some(loaded) = give(&self.light, file, bytes).await? {
-            return Ok((loaded, true));
-        }
-        Ok((give(&self.full, file, bytes).await?.expect("the full engine declines nothing"), false))
+    /// Downloads the site's model of that name, unless it is given one of the user's. Those are kept from the light worker,
+    /// as they may be large and its memory would never shrink again.
+    pub async fn load(&self, file: String, own: Option<Blob>) -> Result<Model, String> {
+        let (light, bytes) = match own {
+            Some(bytes) => (None, bytes),
+            None => {
+                let (loaded, mut bytes) = self.light.ask_with(&Request::Load { file: file.clone() }, &[]).await?;
+                self.light.progress.set(0.0);
+                (loaded, bytes.remove(0))
+            }
+        };
+        let (is_light, loaded) = match light {
+            Some(loaded) => (true, loaded),
+            None => (false, give(&self.full, &file, &bytes).await?.expect("the full engine declines nothing")),
+        };
+        Ok(Model { file, loaded, bytes, is_light })
+    }
+
+    /// How much of the latest download has arrived, from 0 to 1.
+    pub fn downloaded(&self) -> f32 {
+        self.light.progress.get()
     }
 
     /// A worker that is new, or has crashed or been stopped, is given the model first.

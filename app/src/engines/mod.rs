@@ -9,20 +9,17 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
-use futures::{FutureExt, StreamExt};
-use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use limn_protocol::engine::{Loaded, Request, Timed};
 use serde::de::DeserializeOwned;
-use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
 pub use self::benchmark::Timing;
 pub use self::cpu::{Cpu, bring};
 use crate::browser::{self, Graphics};
-use crate::catalogue;
 use crate::worker::{STOPPED, Worker};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +38,7 @@ impl Kind {
     }
 }
 
-type Pending<T> = Shared<LocalBoxFuture<'static, T>>;
+pub type Pending<T> = Shared<LocalBoxFuture<'static, T>>;
 
 #[derive(Clone)]
 pub struct Model {
@@ -76,8 +73,8 @@ pub struct Engines {
     models: RefCell<HashMap<String, Pending<Result<Started, String>>>>,
     /// The files of the models that the user brought.
     offered: RefCell<HashMap<String, Blob>>,
-    /// How much of a model has arrived, from 0 to 1, while one is on its way.
-    pub progress: RwSignal<Option<f32>>,
+    /// How many models are on their way.
+    loading: RwSignal<usize>,
     /// Whether WebGPU is in use, and if not, why.
     pub report: RwSignal<String>,
 }
@@ -95,9 +92,18 @@ impl Engines {
             gpu: RefCell::new(gpu),
             models: RefCell::default(),
             offered: RefCell::default(),
-            progress: RwSignal::new(None),
+            loading: RwSignal::new(0),
             report: RwSignal::new(report.into()),
         })
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading.get() > 0
+    }
+
+    /// How much of a model has arrived, from 0 to 1, while one is on its way.
+    pub fn progress(&self) -> Option<f32> {
+        self.is_loading().then(|| self.cpu.downloaded())
     }
 
     pub async fn load(self: &Rc<Self>, file: &str) -> Result<Loaded, String> {
@@ -160,37 +166,13 @@ impl Engines {
     }
 
     async fn start_model(self: Rc<Self>, file: String) -> Result<Started, String> {
-        self.progress.set(Some(0.0));
-        let loading = async {
-            let offered = self.offered.borrow().get(&file).cloned();
-            let (is_own, bytes) = match offered {
-                Some(bytes) => (true, bytes),
-                None => (false, self.download(&file).await?),
-            };
-            let (loaded, is_light) = self.cpu.load(&file, &bytes, is_own).await?;
-            Ok::<_, String>(Model { file, loaded, bytes, is_light })
-        };
-        let model = loading.await;
-        self.progress.set(None);
+        let own = self.offered.borrow().get(&file).cloned();
+        *self.loading.write() += 1;
+        let model = self.cpu.load(file, own).await;
+        *self.loading.write() -= 1;
         let trial = self.try_gpu(model.clone()?).boxed_local().shared();
         spawn_local(trial.clone().map(drop));
         Ok((model?, trial))
-    }
-
-    async fn download(&self, file: &str) -> Result<Blob, String> {
-        let response = catalogue::fetch(file).await?;
-        let length =
-            response.headers().get("content-length").and_then(|length| length.parse().ok()).unwrap_or(f32::MAX);
-        let body = response.body().ok_or("the model's file is empty")?;
-        let (mut chunks, parts, mut arrived) =
-            (wasm_streams::ReadableStream::from_raw(body).into_stream(), Array::new(), 0);
-        while let Some(chunk) = chunks.next().await {
-            let chunk: Uint8Array = chunk.map_err(|_| "the model's download broke off")?.unchecked_into();
-            arrived += chunk.length();
-            parts.push(&chunk);
-            self.progress.set(Some((arrived as f32 / length).min(1.0)));
-        }
-        Blob::new_with_u8_array_sequence(&parts).map_err(browser::explain)
     }
 
     async fn try_gpu(self: Rc<Self>, model: Model) -> bool {

@@ -58,7 +58,7 @@ fn line(app: App, case: Case) -> Line {
             Line { offer: Some(("Try again", Offer::Outline)), ..say(Tone::Warning, &format!("No outline: {cause}.")) }
         }
         _ if app.shown().is_none() => say(Tone::Busy, "Opening…"),
-        (Activity::Outlining, ..) if app.engines().progress.read().is_some() => stoppable("Loading the model…"),
+        (Activity::Outlining, ..) if app.engines().is_loading() => stoppable("Loading the model…"),
         (Activity::Outlining, Status::New | Status::Suggested, _) => stoppable("Outlining…"),
         (Activity::Outlining, ..) if untouched || case.work.read_value().is_asked => stoppable("Outlining…"),
         (Activity::Stopped, Status::New | Status::Suggested, _) => {
@@ -137,7 +137,7 @@ pub fn status(app: App) -> AnyView {
 }
 
 pub fn model_progress(app: App) -> impl IntoView {
-    let progress = app.engines().progress;
+    let progress = Memo::new(move |_| app.engines().progress());
     view! {
         <progress
             aria-label="Loading the model"

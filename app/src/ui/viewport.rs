@@ -69,6 +69,9 @@ pub fn viewport(app: App, measured: Measured) -> AnyView {
                 );
             }
         });
+        if phase == Phase::Down {
+            app.foresee_click();
+        }
         // A new scan area calls for a new outline, unless that would replace the user's.
         let is_due = |editor: &Editor| {
             let Asked { slice, area, .. } = editor.ask();

@@ -78,6 +78,12 @@ impl Editor {
         Some(Question::new(self.document(), self.revision(), *label, stroke.clone(), grid))
     }
 
+    /// What [`Editor::question`] will be if the pointer that is down lifts where it is.
+    pub fn coming_question(&self, grid: Size) -> Option<Question> {
+        let stroke = self.gesture.as_ref().filter(|_| !self.is_waiting())?.stroke(self.document().scan_area())?;
+        Some(Question::new(self.document(), self.revision(), self.label().value, stroke, grid))
+    }
+
     /// Takes a model's answer, and says whether it did. One to a question that is out of date is dropped, and the
     /// stroke waits to be asked about again.
     pub fn answer(&mut self, question: Question, logits: Logits) -> bool {

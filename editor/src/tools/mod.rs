@@ -174,6 +174,11 @@ pub(crate) trait Gesture {
         None
     }
 
+    /// What it would give the model if it were released now.
+    fn stroke(&self, _scan_area: Rect) -> Option<Stroke> {
+        None
+    }
+
     fn hint(&self) -> Option<&'static str> {
         None
     }

@@ -50,16 +50,11 @@ impl Gesture for Trace {
                 Step::Continue
             }
             Event::Release if self.shape == Shape::Scribble => {
-                // The model is told of pixels, as it is by the command's `--click`.
-                let area = scene.document.scan_area();
                 let on_image = points.iter().any(|&point| size.pixel_at(point).is_some());
-                let pixels = points.iter().filter_map(|&point| area.size.pixel_at(area.to_inner(point)));
-                *points = pixels.map(|(x, y)| area.to_outer(ImagePoint::centre_of(x, y))).collect();
-                points.dedup();
-                match (points.is_empty(), on_image) {
-                    (false, _) => Step::Ask(self.stroke.clone()),
-                    (true, true) => Step::Refuse("That is outside the scan area. Press C to change the area."),
-                    (true, false) => Step::Abandon,
+                match self.stroke(scene.document.scan_area()) {
+                    Some(stroke) => Step::Ask(stroke),
+                    None if on_image => Step::Refuse("That is outside the scan area. Press C to change the area."),
+                    None => Step::Abandon,
                 }
             }
             Event::Release if self.shape == Shape::ScanArea => {
@@ -75,6 +70,14 @@ impl Gesture for Trace {
             Event::Release => Step::Finish(scene.with(self.stroke.side, &Region::polygon(size, &self.line()))),
             _ => scene.end_draft(event),
         }
+    }
+
+    fn stroke(&self, area: Rect) -> Option<Stroke> {
+        // The model is told of pixels, as it is by the command's `--click`.
+        let pixels = self.stroke.points.iter().filter_map(|&point| area.size.pixel_at(area.to_inner(point)));
+        let mut points: Vec<ImagePoint> = pixels.map(|(x, y)| area.to_outer(ImagePoint::centre_of(x, y))).collect();
+        points.dedup();
+        (self.shape == Shape::Scribble && !points.is_empty()).then_some(Stroke { side: self.stroke.side, points })
     }
 
     fn guide(&self) -> Option<Guide> {

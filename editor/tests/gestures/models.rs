@@ -173,3 +173,16 @@ fn a_models_labels_replace_the_last_models_and_never_a_persons() {
     let kept = editor.document().with_suggestion(stripes(&[Some("Mole")], 3), "limn", false);
     assert_eq!((&names(&kept)[..2], across(&kept)), (&["Mine", "Spleen"].map(String::from)[..], [0, 2, 3, 1]));
 }
+
+#[test]
+fn a_clicks_question_is_known_as_the_pointer_comes_down() {
+    let mut desk = Desk::new(Tool::Smart);
+    desk.suggest(0);
+    assert!(desk.editor.coming_question(GRID).is_none());
+    desk.send(Phase::Down, 1, Device::Mouse, Button::Opposite, (200.3, 150.8));
+    let coming = desk.editor.coming_question(GRID).unwrap();
+    desk.send(Phase::Move, 1, Device::Mouse, Button::Opposite, (202.0, 151.0));
+    desk.send(Phase::Up, 1, Device::Mouse, Button::Opposite, (202.0, 151.0));
+    let asked = desk.editor.question(GRID).unwrap();
+    assert_eq!((coming.prompt, coming.previous), (asked.prompt, asked.previous));
+}
