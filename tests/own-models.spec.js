@@ -142,7 +142,7 @@ test("a wrong or damaged file is refused by the first tensor that does not fit, 
     ],
     [changed(narrower), "the tensor `dbn2.bias` has the shape [24], where the network needs [32]"],
     [changed().subarray(0, -1), "the tensor `final.bias` is damaged or cut off"],
-    [readFileSync(unext).subarray(0, 3_000_000), "damaged, compressed or cut short"],
+    [readFileSync(unext).subarray(0, 3_000_000), "its archive is damaged or cut short"],
     [readFileSync(join(root, "model-crate/fixtures/pytorch/nested.pth")), "none of which has a tensor `0.bias`"],
     [readFileSync(skin), "not a PyTorch checkpoint"],
   ]) {

@@ -83,7 +83,7 @@ fn a_wrong_option_says_what_would_be_right() {
     write(work.path().join("x.png"), shapes(0).0);
     let cases: [(&[&str], &str); 7] = [
         (&["--task", "liver"], "it has skin, breast, thyroid, fetal-head"),
-        (&["--model", "sam"], "neither a file nor a shipped model (limn, unext)"),
+        (&["--model", "sam"], "neither a file nor a shipped model (limn, unext, "),
         (&["--model", "x.png"], "x.png: not a safetensors file"),
         (&["--model", "unext"], "needs --task skin or --task breast"),
         (&["--model", "unext", "--task", "skin", "--click", "1,1,+"], "takes no clicks"),

@@ -62,14 +62,14 @@ fn segtran_learns_with_either_backbone() {
 fn nnformer_learns_from_volumes_by_muon() {
     let (Some(shared), work) = (shared(), tempdir().unwrap()) else { return };
     let recipe = r#"
-        settings = { steps = 100, batch = 4, rate = 0.01, orthogonal = [""] }
+        settings = { steps = 120, batch = 4, rate = 0.02, orthogonal = [""] }
         data = [{ folder = "few", task = "hippocampus", share = 1 }]
         [card]
         name = "tiny"
         tasks = ["hippocampus"]
         labels = ["Front", "Back"]
         volumes.spacing_mm = [2, 2, 2]
-        architecture = { kind = "nnformer", crop = [16, 32, 16], channels = 1, patch = [2, 2, 2], width = 8, depths = [2, 1, 1, 1], heads = [1, 1, 2, 2], decoder_heads = [1, 1, 2], windows = [[4, 4, 4], [4, 4, 4], [4, 4, 4], [4, 4, 4]] }
+        architecture = { kind = "nnformer", crop = [16, 32, 16], channels = 1, patch = [2, 2, 2], width = 16, depths = [2, 1, 1, 1], heads = [1, 1, 2, 2], decoder_heads = [1, 1, 2], windows = [[4, 4, 4], [4, 4, 4], [4, 4, 4], [4, 4, 4]] }
     "#;
     write(work.path().join("recipe.toml"), recipe);
     let data = shared.join("data/hippocampus");

@@ -4,8 +4,9 @@ mod pickle;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use safetensors::Dtype;
 use zip::{CompressionMethod, ZipArchive};
@@ -22,21 +23,29 @@ const MEMBERS: [&str; 3] = ["_modules", "_parameters", "_buffers"];
 const LONGEST_NAME: usize = 512;
 const MOST_AXES: usize = 8;
 
-type Storages<'a> = BTreeMap<String, &'a [u8]>;
+type Storages<'a> = BTreeMap<String, Cow<'a, [u8]>>;
 
 /// The tensors of a PyTorch checkpoint or a safetensors file, if they have no more than `most_weights` values. No code
 /// in a checkpoint is run.
 pub fn read_checkpoint(bytes: &[u8], most_weights: usize) -> Result<Arrays, Error> {
+    let refusal = |reason: &str| Error::Checkpoint(reason.into());
+    let unzipped;
     let (pickle, storages) = match bytes {
         // A safetensors file is a length and then a JSON object.
         [_, _, _, _, _, _, _, _, b'{', ..] => {
             return count_weights(bytes, most_weights).and_then(|_| read_arrays(bytes));
         }
-        [b'P', b'K', ..] => unzip(bytes).ok_or("its archive is damaged, compressed or cut short"),
-        [0x80, ..] => unchain(bytes).ok_or("it is damaged or cut short"),
-        _ => Err("it does not begin as one"),
-    }
-    .map_err(|reason| Error::Checkpoint(reason.into()))?;
+        [b'P', b'K', ..] => {
+            let mut storages = unzip(bytes).ok_or_else(|| refusal("its archive is damaged or cut short"))?;
+            unzipped = storages.remove("data.pkl").unwrap_or_default();
+            (
+                Pickle::read(&mut &*unzipped).ok_or_else(|| refusal("its list of tensors is missing or damaged"))?,
+                storages,
+            )
+        }
+        [0x80, ..] => unchain(bytes).ok_or_else(|| refusal("it is damaged or cut short"))?,
+        _ => return Err(refusal("it does not begin as one")),
+    };
 
     let entries =
         |id: Id| pickle.items(id).as_chunks().0.iter().filter_map(|&[key, value]| Some((pickle.text(key)?, value)));
@@ -60,23 +69,30 @@ pub fn read_checkpoint(bytes: &[u8], most_weights: usize) -> Result<Arrays, Erro
             }));
         }
     }
-    if arrays.is_empty() { Err(Error::Checkpoint("it holds no weights".into())) } else { Ok(arrays) }
+    if arrays.is_empty() { Err(refusal("it holds no weights")) } else { Ok(arrays) }
 }
 
-/// `NAME/data.pkl`, and `NAME/data/KEY` for each storage. PyTorch compresses nothing, so all are read in place.
-fn unzip(bytes: &[u8]) -> Option<(Pickle<'_>, Storages<'_>)> {
+/// `NAME/data.pkl`, and `NAME/data/KEY` for each storage. One that is damaged is left empty.
+fn unzip(bytes: &[u8]) -> Option<Storages<'_>> {
     let (mut archive, mut storages) = (ZipArchive::new(Cursor::new(bytes)).ok()?, Storages::new());
+    // Weights hardly compress, so an archive that would grow by more than this holds something else.
+    let mut room = 3 * bytes.len() as u64;
     for index in 0..archive.len() {
-        let entry =
-            archive.by_index_raw(index).ok().filter(|entry| entry.compression() == CompressionMethod::Stored)?;
-        let [start, length] = [entry.data_start()?, entry.compressed_size()].map(|number| usize::try_from(number).ok());
-        let content = bytes.get(start?..)?.get(..length?)?;
-        // PyTorch can be told to leave the checksum at zero.
-        let whole = entry.crc32() == 0 || entry.crc32() == crc32fast::hash(content);
+        let mut entry = archive.by_index(index).ok()?;
+        room = room.checked_sub(entry.size())?;
+        let content = if entry.compression() == CompressionMethod::Stored {
+            // As PyTorch writes it, and so read in place. It can be told to leave the checksum at zero.
+            let [start, length] = [entry.data_start()?, entry.size()].map(|number| usize::try_from(number).ok());
+            let content = bytes.get(start?..)?.get(..length?)?;
+            (entry.crc32() == 0 || entry.crc32() == crc32fast::hash(content)).then_some(content.into())
+        } else {
+            let (mut content, most) = (Vec::new(), entry.size() + 1);
+            (&mut entry).take(most).read_to_end(&mut content).ok().map(|_| content.into())
+        };
         let name = String::from_utf8_lossy(entry.name_raw().rsplit(|&byte| byte == b'/').next()?);
-        storages.insert(name.into(), if whole { content } else { &[] });
+        storages.insert(name.into(), content.unwrap_or_default());
     }
-    Some((Pickle::read(&mut storages.remove("data.pkl")?)?, storages))
+    Some(storages)
 }
 
 /// Three pickles of preamble, the object's, and one that lists the storages; then each of those after its length.
@@ -89,7 +105,7 @@ fn unchain(mut bytes: &[u8]) -> Option<(Pickle<'_>, Storages<'_>)> {
         let length = usize::try_from(count).ok()?.checked_mul(kinds.get(key)?.bitsize() / 8)?;
         // What is cut off is reported by the name of its tensor.
         let Some(content) = bytes.split_off(..length) else { break };
-        storages.insert(key.into(), content);
+        storages.insert(key.into(), content.into());
     }
     Some((object, storages))
 }

@@ -5,7 +5,7 @@ pub fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/fixtures/pytorch/{name}.pth", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-const FORMS: [&str; 4] = ["nested", "protocol4", "legacy", "module"];
+const FORMS: [&str; 5] = ["nested", "deflated", "protocol4", "legacy", "module"];
 
 #[test]
 fn every_way_of_saving_gives_the_same_weights_and_runs_no_code() {

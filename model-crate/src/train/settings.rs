@@ -55,7 +55,7 @@ impl Settings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Modality {
-    /// Any way up; with hair, rulers, vignettes and darker skin.
+    /// Any way up; with ink, hair, rulers, vignettes and darker skin.
     Dermoscopy,
     /// Probe side up; with calipers, text, shadows and speckle.
     Ultrasound,

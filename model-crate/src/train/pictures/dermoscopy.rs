@@ -1,6 +1,6 @@
 use std::f32::consts::TAU;
 
-use limn_imaging::{Image, ImagePoint};
+use limn_imaging::{Image, ImagePoint, Mask, Runs};
 use rand::prelude::*;
 
 use super::picture::{Colour, Field, Picture, mix};
@@ -16,7 +16,10 @@ pub fn darken_skin(image: &Image) -> Image {
     Image::new(image.size(), image.pixels().iter().flat_map(darken).collect()).expect("the size is unchanged")
 }
 
-pub fn vary(picture: &mut Picture, random: &mut StdRng) {
+pub fn vary(picture: &mut Picture, lesion: &Mask, random: &mut StdRng) {
+    if random.random_bool(0.12) {
+        ink(picture, lesion, random);
+    }
     if random.random_bool(0.25) {
         let depth = random.random_range(0.2..1.2);
         let filter = MELANIN.map(|share| share.powf(depth));
@@ -35,6 +38,27 @@ pub fn vary(picture: &mut Picture, random: &mut StdRng) {
     }
     if random.random_bool(0.2) {
         vignette(picture, random);
+    }
+}
+
+/// A surgeon's marks: dabs or arcs of violet round the lesion, and clear of it.
+fn ink(picture: &mut Picture, lesion: &Mask, random: &mut StdRng) {
+    let (grid, unit, runs) = (lesion.size(), picture.unit(), Runs::of(lesion).runs);
+    let Some(middle) = runs.get(runs.len() / 2) else { return };
+    let centre = ImagePoint::centre_of(middle.start.midpoint(middle.end), middle.y);
+    let ends = runs.iter().flat_map(|run| [run.start, run.end].map(|x| ImagePoint::centre_of(x, run.y)));
+    let radius = ends.map(|end| end.distance(centre)).fold(0.0, f32::max) + random.random_range(3.0..12.0);
+    let colour = mix([0.42, 0.22, 0.52], [0.15, 0.12, 0.3], random.random());
+    let (width, opacity) = (random.random_range(4.0..14.0) * unit, random.random_range(0.2..0.8));
+    for _ in 0..random.random_range(1..6) {
+        let (start, outwards) = (random.random_range(0.0..TAU), random.random_range(0.0f32..1.0).powi(4) * 2.0);
+        let place = |step: u8| {
+            let (angle, reach) = (start + f32::from(step) * 2.0 / radius, radius + f32::from(step) * outwards);
+            ImagePoint::new(centre.x + reach * angle.cos(), centre.y + reach * angle.sin())
+                .stretched(grid, picture.size)
+        };
+        let points: Vec<ImagePoint> = (0..random.random_range(2..14)).map(place).collect();
+        points.array_windows().for_each(|&ends| picture.line(ends, width, colour, opacity));
     }
 }
 

@@ -29,7 +29,7 @@ pub fn vary(view: &View<'_>, host: Option<&View<'_>>, size: Size, modality: Moda
         transplant(&mut picture, &lesion, &host.picture(size), random);
     }
     match modality {
-        Modality::Dermoscopy => dermoscopy::vary(&mut picture, random),
+        Modality::Dermoscopy => dermoscopy::vary(&mut picture, &lesion, random),
         Modality::Ultrasound => ultrasound::vary(&mut picture, random),
         Modality::Other => {}
     }
