@@ -44,7 +44,7 @@ pub async fn describe(input: &Input, file: &Blob) -> Result<(Layout, Origin)> {
 pub fn volume(input: &Input, file: &Blob) -> Result<Blob> {
     let (volume, mut encoded) = (Stack::open(readers(input, file)?)?.volume()?, BlobWriter::default());
     encoded.write_all(&limn_protocol::encode(&volume))?;
-    Ok(encoded.finish()?)
+    encoded.finish()
 }
 
 fn readers(input: &Input, file: &Blob) -> Result<Vec<BlobReader>> {
