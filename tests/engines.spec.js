@@ -46,20 +46,20 @@ test("forced, WebGPU outlines and takes clicks; when its device is lost mid-run,
   site.crashes.length = 0;
 });
 
-for (const [model, task, image] of [
+for (const [model, task, image, tag] of [
   ["unext", "breast", breast],
-  ["citnet-t", "breast", breast],
   ["transunet", "skin", skin],
-  ["segtran", "skin", skin],
+  ["citnet-t", "breast", breast, "@slow"],
+  ["segtran", "skin", skin, "@slow"],
 ]) {
-  test(`forced, WebGPU runs ${model} too`, async ({ limn }) => {
+  test(`forced, WebGPU runs ${model} too`, { tag }, async ({ limn }) => {
     await limn.visit(`?engine=webgpu&model=${model}&task=${task}`);
     expect(await limn.open(image)).toMatchObject({ engine: "webgpu", model });
     await expectRightMask(limn, image, "--model", model, "--task", task);
   });
 }
 
-test("forced, WebGPU runs nnformer too", async ({ limn }) => {
+test("forced, WebGPU runs nnformer too", { tag: "@slow" }, async ({ limn }) => {
   await limn.visit("?engine=webgpu&task=hippocampus");
   expect(await limn.open(hippocampus)).toMatchObject({ engine: "webgpu", model: "nnformer" });
   const volume = readVolume((await limn.export("NIfTI")).bytes);

@@ -40,7 +40,8 @@ pub fn run(shell: &Shell) -> Result<()> {
         cmd!(shell, "cargo test --locked --release {packages...}").run()?;
     }
     build_site(shell)?;
-    cmd!(shell, "playwright test --config tests").run()?;
+    // Those left out take minutes on a software adapter. docs/networks.md has their command.
+    cmd!(shell, "playwright test --config tests --grep-invert @slow").run()?;
 
     if shell.var_os(TEST_DATA).is_none() {
         eprintln!("skipped: every test that needs real images, because {TEST_DATA} is not set");
