@@ -59,8 +59,11 @@ pub fn memory_for_a_model() -> u64 {
 
 /// Sets a User Timing mark.
 pub fn mark(name: &str, detail: serde_json::Value) {
-    let options = serde_json::json!({ "detail": detail }).to_string();
-    mark_with(name, js_sys::JSON::parse(&options).expect("it was just written as JSON"));
+    mark_with(name, object(serde_json::json!({ "detail": detail })));
+}
+
+pub fn object(fields: serde_json::Value) -> JsValue {
+    js_sys::JSON::parse(&fields.to_string()).expect("it was just written as JSON")
 }
 
 /// Milliseconds on a clock that never jumps.

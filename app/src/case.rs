@@ -215,7 +215,7 @@ impl Case {
     /// The record, brought up to date with the editor.
     pub fn recorded(self) -> Record {
         if std::mem::take(&mut self.work.write_value().unrecorded) {
-            self.peek(|editor| self.record.write().hold(editor.document()));
+            self.peek(|editor| self.record.write().document = Some(editor.to_json()));
         }
         self.record.get_untracked()
     }

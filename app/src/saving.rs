@@ -59,7 +59,7 @@ impl Saving {
     async fn with<T>(self, work: impl AsyncFnOnce(&Storage) -> Outcome<T>) -> Outcome<T> {
         let lock = self.storage.get_value();
         let mut slot = lock.lock().await;
-        if slot.is_none() {
+        if slot.as_ref().is_none_or(Storage::is_lost) {
             *slot = Some(Storage::open().await?);
         }
         work(slot.as_ref().expect("it was just opened")).await
@@ -181,6 +181,8 @@ impl App {
         if stored && self.saving.keeps.get_untracked() {
             let removed = self.saving.with(async |storage| storage.remove(Some(&case.key())).await).await;
             self.report_saving(removed);
+            // What did not fit may do so now.
+            self.save_now().await;
         }
     }
 

@@ -46,7 +46,7 @@ impl Entry {
 
     /// As a volume for a model that takes those, and else as an image.
     pub fn load(&self, card: &Card) -> Result<Example> {
-        if card.crop().is_some() { self.volume().map(Example::Volume) } else { self.image().map(Example::Image) }
+        if card.takes_volumes() { self.volume().map(Example::Volume) } else { self.image().map(Example::Image) }
     }
 
     fn volume(&self) -> Result<LabelledVolume> {

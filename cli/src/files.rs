@@ -37,10 +37,9 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     attempt().with_context(|| format!("cannot write {}", named(path)))
 }
 
-/// A file that systems and archivers leave beside the user's own.
+/// By its own name alone, as the user may have chosen a hidden folder.
 pub fn is_clutter(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&&*name)
+    limn_imaging::is_clutter(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 pub fn write_csv<Row: serde::Serialize>(path: &Path, rows: impl IntoIterator<Item = Row>) -> Result<()> {

@@ -62,13 +62,16 @@ impl EngineChoice {
 }
 
 /// The bytes of a shipped model, the first that has the task if none is named, or else of a file. A name that has a
-/// file for each task needs the task.
+/// file for each task needs the task, or else is given as that file's stem.
 pub fn find(name: Option<&str>, task: Option<&str>) -> Result<Cow<'static, [u8]>> {
     let shipped = |file: &str| SHIPPED.get_file(file).map(|file| file.contents()).context("a shipped file is missing");
     let all: Vec<Listing> = serde_json::from_slice(shipped("index.json")?)?;
     let knows = |listing: &&Listing| listing.tasks.iter().any(|known| Some(&known[..]) == task);
     let name = name.unwrap_or(&all.iter().find(knows).unwrap_or(&all[0]).name);
-    let listings: Vec<&Listing> = all.iter().filter(|listing| listing.name == name).collect();
+    let listings: Vec<&Listing> = all
+        .iter()
+        .filter(|listing| listing.name == name || listing.file.strip_suffix(".safetensors") == Some(name))
+        .collect();
     match listings[..] {
         [] if Path::new(name).exists() => Ok(files::read(Path::new(name))?.into()),
         [] => {

@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use limn_imaging::{Slice, Tile, TilePosition};
 
 use crate::Document;
-use crate::document::{Details, changed_tiles};
+use crate::document::Details;
 
 /// The oldest steps are forgotten once the history holds this much.
 const MEMORY_CAP: usize = 128 << 20;
@@ -21,7 +21,7 @@ impl Edit {
     fn between(old: &Document, new: Document) -> Option<Self> {
         let frames = old.frames.iter().zip(&new.frames).enumerate();
         let changes = frames.flat_map(|(frame, (old, new))| {
-            changed_tiles(old, new).map(move |position| (frame, position, new.tile(position).cloned()))
+            old.changed_tiles(new).map(move |position| (frame, position, new.tile(position).cloned()))
         });
         let tiles: Vec<_> = changes.collect();
         let slice = old.slice();
@@ -141,14 +141,14 @@ impl History {
 
 #[cfg(test)]
 mod tests {
-    use limn_imaging::{Mask, Size};
+    use limn_imaging::{Layout, Mask, Rect, Size};
 
     use super::*;
 
     #[test]
     fn the_oldest_steps_go_once_the_cap_is_reached() {
         let size = Size::square(2048);
-        let mut history = History::new(Document::still(size));
+        let mut history = History::new(Document::new(&Layout::still(size), Rect::whole(size)));
         for label in 1..=40 {
             history.commit(history.document().edited(Mask::from_fn(size, |_, _| label)));
         }

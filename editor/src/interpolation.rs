@@ -37,7 +37,7 @@ impl Morph {
     pub fn at(&self, share: f32) -> Region {
         let blend = |from: f32, to: f32| from + share * (to - from);
         let [first, last] = &self.ends;
-        let centre = ImagePoint::new(blend(first.centre.x, last.centre.x), blend(first.centre.y, last.centre.y));
+        let centre = first.centre.towards(last.centre, share);
         let mut region = Region::empty(self.size);
         for y in centres_between(centre.y - self.radius, centre.y + self.radius, self.size.height) {
             let Range { start: mut x, end } =

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use limn_imaging::{BACKGROUND, ImagePoint, Label, Logits, Mask, TILE_SIDE, TilePosition, is_all};
 
-use crate::document::changed_tiles;
 use crate::{LabelStyle, ScreenPoint, View};
 
 /// In CSS pixels: thin, so that the border which it marks can still be judged.
@@ -43,7 +42,7 @@ impl Overlay {
         };
         let patch = match drawn.filter(|drawn| frame(drawn) == frame(self) && drawn.labels == self.labels) {
             None => Patch { across: 0..self.width, down: 0..self.height },
-            Some(drawn) => self.patch_over(changed_tiles(&drawn.mask, &self.mask))?,
+            Some(drawn) => self.patch_over(drawn.mask.changed_tiles(&self.mask))?,
         };
         (!patch.across.is_empty() && !patch.down.is_empty()).then_some(patch)
     }
@@ -150,7 +149,7 @@ impl Patch {
 /// Where a mask differs from a reference, as a mask of [`difference_labels`].
 pub fn difference(mask: &Mask, reference: &Mask) -> Mask {
     let mut difference = Mask::empty(mask.size());
-    for position in changed_tiles(mask, reference) {
+    for position in mask.changed_tiles(reference) {
         const SIDE: usize = TILE_SIDE as usize;
         let [own, other] = [mask, reference].map(|mask| mask.tile(position).map_or(&[0; SIDE * SIDE], |tile| &**tile));
         let tile = std::array::from_fn(|at| u8::from(own[at] != other[at]) << u8::from(own[at] == BACKGROUND));

@@ -6,7 +6,6 @@ use limn_imaging::{ImagePoint, Label, Logits, Mask, Prompt, Rect, Runs, Side, Si
 use pathfinding::prelude::bfs_reach;
 
 use crate::Document;
-use crate::document::changed_tiles;
 use limn_imaging::region::{Region, centres_between};
 
 /// The exchange with the model since the last edit by hand.
@@ -65,7 +64,7 @@ impl Pins {
         let mut cells = Region::empty(grid);
         let cell = |pixel: u32, pixels: u32, cells: u32| ((pixel as f32 + 0.5) * cells as f32 / pixels as f32) as u32;
         const SIDE: usize = limn_imaging::TILE_SIDE as usize;
-        for position in changed_tiles(old, new) {
+        for position in old.changed_tiles(new) {
             let (left, top, _) = old.tile_bounds(position);
             let [old, new] = [old, new].map(|mask| mask.tile(position).map_or(&[0; SIDE * SIDE], |tile| &**tile));
             for (y, (old, new)) in (top..).zip(old.chunks(SIDE).zip(new.chunks(SIDE))) {

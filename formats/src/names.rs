@@ -26,12 +26,7 @@ pub fn without_extension(path: &str) -> &str {
 
 /// `STEM_mask.png`, for an image of the given file name.
 pub fn mask_file_name(image_name: &str) -> String {
-    mask_path(image_name.rsplit(['/', '\\']).next().unwrap_or_default())
-}
-
-/// `STEM_mask.png`, in the same folder as its image.
-pub fn mask_path(image: &str) -> String {
-    format!("{}_mask.png", without_extension(image))
+    format!("{}_mask.png", without_extension(image_name.rsplit(['/', '\\']).next().unwrap_or_default()))
 }
 
 /// The stem of one frame's files. Frames are numbered from 1 in names.

@@ -37,10 +37,6 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn is_dicom(&self) -> bool {
-        !self.dicom.is_empty()
-    }
-
     /// Which DICOM file holds a frame, and which of that file's frames it is.
     pub(crate) fn locate(&self, frame: u32) -> (usize, u32) {
         if self.dicom.len() == 1 { (0, frame) } else { (frame as usize, 0) }

@@ -15,6 +15,11 @@ impl Spacing {
         [x, y].iter().all(|step| step.is_finite() && *step > 0.0).then_some(Self { x, y })
     }
 
+    /// A pixel's height over its width, or 1 where that is past belief.
+    pub fn aspect(self) -> f64 {
+        Some(self.y / self.x).filter(|aspect| (0.01..100.0).contains(aspect)).unwrap_or(1.0)
+    }
+
     pub fn length(self, from: ImagePoint, to: ImagePoint) -> f64 {
         (f64::from(to.x - from.x) * self.x).hypot(f64::from(to.y - from.y) * self.y)
     }

@@ -22,6 +22,11 @@ impl Size {
         self.width as usize * self.height as usize
     }
 
+    /// Each pixel's column and row, in reading order.
+    pub fn pixels(self) -> impl Iterator<Item = (u32, u32)> + Clone {
+        (0..self.height).flat_map(move |y| (0..self.width).map(move |x| (x, y)))
+    }
+
     /// The pixel under `point`, or `None` outside the image.
     pub fn pixel_at(self, point: ImagePoint) -> Option<(u32, u32)> {
         let inside = (0.0..self.width as f32).contains(&point.x) && (0.0..self.height as f32).contains(&point.y);
@@ -53,6 +58,11 @@ impl ImagePoint {
 
     pub fn distance(self, other: Self) -> f32 {
         (self.x - other.x).hypot(self.y - other.y)
+    }
+
+    /// The point that is a share of the way to another.
+    pub fn towards(self, other: Self, share: f32) -> Self {
+        Self::new(self.x + (other.x - self.x) * share, self.y + (other.y - self.y) * share)
     }
 
     /// The same place on a copy of the image that was stretched from one size to another.

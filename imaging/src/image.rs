@@ -34,7 +34,7 @@ impl Image {
     }
 
     pub fn from_fn(size: Size, mut colour: impl FnMut(u32, u32) -> [u8; 3]) -> Self {
-        let places = (0..size.height).flat_map(|y| (0..size.width).map(move |x| (x, y)));
+        let places = size.pixels();
         Self::new(size, places.flat_map(|(x, y)| colour(x, y)).collect()).expect("an image has a pixel")
     }
 

@@ -1,6 +1,7 @@
 //! Images, masks, coordinates and scores: the plain types that every other crate of Limn speaks in.
 
 mod calibration;
+mod clutter;
 mod colours;
 pub mod correction;
 mod distance;
@@ -22,6 +23,7 @@ mod suggestion;
 mod volume;
 
 pub use calibration::{Calibration, Scale, ScaleSource, Spacing, Unscaled, Zone};
+pub use clutter::is_clutter;
 pub use colours::default_colour;
 pub use distance::depth_inside;
 pub use fitting::least_squares;

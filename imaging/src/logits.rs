@@ -1,6 +1,9 @@
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ellipse::Ellipse;
+use crate::region::{Island, Region};
 use crate::score::Overlap;
 use crate::{BACKGROUND, ImagePoint, Label, Mask, Prompt, SampleCountError, Side, Size};
 
@@ -68,7 +71,7 @@ impl Logits {
         const SAMPLES: u32 = 4;
         let fine = Size::new(grid.width * SAMPLES, grid.height * SAMPLES);
         let mut covered = vec![0.0f32; grid.area()];
-        for (x, y) in (0..fine.height).flat_map(|y| (0..fine.width).map(move |x| (x, y))) {
+        for (x, y) in fine.pixels() {
             let point = ImagePoint::centre_of(x, y).stretched(fine, mask.size());
             if mask.get(point.x as u32, point.y as u32) == label {
                 covered[(y / SAMPLES * grid.width + x / SAMPLES) as usize] += 1.0 / (SAMPLES * SAMPLES) as f32;
@@ -80,29 +83,15 @@ impl Logits {
 
     /// Lowers to below zero all of each label but its largest connected region.
     pub fn keep_largest_region(&mut self) {
-        let (width, area) = (self.grid.width as usize, self.grid.area());
-        // Just below zero, the spline would swing back over it and leave specks.
-        let turned = |logit: f32| -logit - 1.0;
+        let grid = self.grid;
+        let cell = |x: u32, y: u32| (y * grid.width + x) as usize;
         for plane in &mut self.planes {
-            let (mut largest, before) = (Vec::new(), plane.clone());
-            for start in 0..area {
-                if plane[start] <= 0.0 {
-                    continue;
-                }
-                let (mut region, mut waiting) = (Vec::new(), vec![start]);
-                while let Some(cell) = waiting.pop() {
-                    if plane.get(cell).is_some_and(|&value| value > 0.0) {
-                        plane[cell] = turned(plane[cell]);
-                        region.push(cell);
-                        let sides =
-                            [(cell % width > 0).then(|| cell - 1), (cell % width + 1 < width).then_some(cell + 1)];
-                        waiting
-                            .extend(sides.into_iter().chain([cell.checked_sub(width), Some(cell + width)]).flatten());
-                    }
-                }
-                largest = std::cmp::max_by_key(region, largest, Vec::len);
+            let mut islands = Region::of(&Mask::from_fn(grid, |x, y| (plane[cell(x, y)] > 0.0).into()), 1).islands();
+            islands.sort_by_cached_key(|island| Reverse(island.area()));
+            for (y, span) in islands.iter().skip(1).flat_map(Island::spans) {
+                // Just below zero, the spline would swing back over it and leave specks.
+                plane[cell(span.start, *y)..cell(span.end, *y)].iter_mut().for_each(|logit| *logit = -*logit - 1.0);
             }
-            largest.into_iter().for_each(|cell| plane[cell] = before[cell]);
         }
     }
 
@@ -110,13 +99,12 @@ impl Logits {
     pub fn to_ellipse(&self) -> Option<Self> {
         const LEAST_DICE: f64 = 0.9;
         let fine = Size::new(4 * self.grid.width, 4 * self.grid.height);
-        let centres = |size: Size| (0..size.height).flat_map(move |y| (0..size.width).map(move |x| (x, y)));
         let mask = self.to_mask(fine);
-        let region = centres(fine).filter(|&(x, y)| mask.get(x, y) == 1);
+        let region = fine.pixels().filter(|&(x, y)| mask.get(x, y) == 1);
         let on_edge = region.clone().filter(|&(x, y)| x == 0 || y == 0 || x + 1 == fine.width || y + 1 == fine.height);
         let ellipse = Ellipse::of_region(region.map(|(x, y)| ImagePoint::centre_of(x, y).stretched(fine, self.grid)))?;
         let logit = |(x, y)| (CERTAIN / 2.0 * ellipse.depth(ImagePoint::centre_of(x, y))).max(-2.0 * CERTAIN);
-        let fitted = Self { grid: self.grid, planes: vec![centres(self.grid).map(logit).collect()] };
+        let fitted = Self { grid: self.grid, planes: vec![self.grid.pixels().map(logit).collect()] };
         let cut_off = on_edge.count() as f64 > (mask.area() as f64).sqrt() / 2.0;
         (!cut_off && Overlap::between(&mask, &fitted.to_mask(fine)).dice() > LEAST_DICE).then_some(fitted)
     }
@@ -239,7 +227,7 @@ mod tests {
 
     fn disc(grid: Size, radius: f32) -> Logits {
         let centre = ImagePoint::new(grid.width as f32 / 2.0, grid.height as f32 / 2.0);
-        let cells = (0..grid.height).flat_map(|y| (0..grid.width).map(move |x| ImagePoint::centre_of(x, y)));
+        let cells = grid.pixels().map(|(x, y)| ImagePoint::centre_of(x, y));
         Logits::new(grid, 1, &cells.map(|cell| radius - cell.distance(centre)).collect::<Vec<_>>()).unwrap()
     }
 

@@ -99,6 +99,23 @@ impl Mask {
         Runs { size, runs: Runs::of(self).runs.into_iter().filter_map(shift).collect() }.to_mask()
     }
 
+    pub(crate) fn mirrored(&self, across: bool, down: bool) -> Self {
+        if !across && !down {
+            return self.clone();
+        }
+        let (mut runs, Size { width, height }) = (Runs::of(self), self.size);
+        for run in &mut runs.runs {
+            if across {
+                (run.start, run.end) = (width - run.end, width - run.start);
+            }
+            if down {
+                run.y = height - 1 - run.y;
+            }
+        }
+        runs.runs.sort_by_key(|run| (run.y, run.start));
+        runs.to_mask()
+    }
+
     /// Every label, row by row from the top.
     pub fn to_labels(&self) -> Vec<Label> {
         let mut labels = vec![BACKGROUND; self.size.area()];
@@ -116,6 +133,15 @@ impl Mask {
     pub fn tile_positions(&self) -> impl Iterator<Item = TilePosition> + use<> {
         let (columns, rows) = (self.size.width.div_ceil(TILE_SIDE), self.size.height.div_ceil(TILE_SIDE));
         (0..rows).flat_map(move |row| (0..columns).map(move |column| TilePosition { column, row }))
+    }
+
+    /// Where it differs from another of its size. Shared tiles are told equal without being read.
+    pub fn changed_tiles<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = TilePosition> + 'a {
+        let count = if self == other { 0 } else { usize::MAX };
+        self.tile_positions().take(count).filter(|&position| match (self.tile(position), other.tile(position)) {
+            (Some(own), Some(other)) => !Arc::ptr_eq(own, other) && own != other,
+            (own, other) => own.is_some() != other.is_some(),
+        })
     }
 
     /// A tile's left and top, and how much of it lies on the image.

@@ -43,10 +43,7 @@ impl Prompt {
             for to in stroke.points.iter().map(|point| point.stretched(self.size, grid)) {
                 let from = last.replace(to).unwrap_or(to);
                 let steps = from.distance(to).ceil().max(1.0);
-                traced.extend((1..=steps as u32).map(|step| {
-                    let share = step as f32 / steps;
-                    (stroke.side, ImagePoint::new(from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share))
-                }));
+                traced.extend((1..=steps as u32).map(|step| (stroke.side, from.towards(to, step as f32 / steps))));
             }
         }
         traced

@@ -66,6 +66,11 @@ impl Region {
 
     /// By the non-zero rule, so that a lasso which overshoots its start leaves no hole.
     pub fn polygon(size: Size, corners: &[ImagePoint]) -> Self {
+        Self::wound(size, corners, |turns| turns != 0)
+    }
+
+    /// The pixels that a polygon winds round a number of times that `is_inside` accepts.
+    pub fn wound(size: Size, corners: &[ImagePoint], is_inside: fn(i32) -> bool) -> Self {
         let mut crossings = Vec::new();
         for (a, b) in corners.iter().zip(corners.iter().cycle().skip(1)) {
             for y in centres_between(a.y.min(b.y), a.y.max(b.y), size.height) {
@@ -77,7 +82,7 @@ impl Region {
         let (mut region, mut winding) = (Self::empty(size), 0);
         for (&(y, left, turn), &(_, right, _)) in crossings.iter().zip(crossings.iter().skip(1)) {
             winding += turn;
-            if winding != 0 {
+            if is_inside(winding) {
                 region.insert(y, centres_between(left, right, size.width));
             }
         }

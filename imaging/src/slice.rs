@@ -72,6 +72,12 @@ impl Axes {
     pub fn directions(self) -> [Direction; 3] {
         self.0
     }
+
+    /// The stored axis that runs along a direction, and whether it runs against it.
+    pub(crate) fn find(self, wanted: Direction) -> (usize, bool) {
+        let axis = self.0.iter().position(|way| way.plane() == wanted.plane()).expect("a volume has three axes");
+        (axis, self.0[axis] != wanted)
+    }
 }
 
 /// A flat cut through a stack, which says for each of its pixels which stored voxel that is.
@@ -90,11 +96,8 @@ impl Slice {
         Self { extent, axes: [(0, false), (1, false)], index }
     }
 
-    pub(crate) fn anatomical(extent: [u32; 3], Axes(stored): Axes, plane: Plane, voxel: [u32; 3]) -> Self {
-        let axes = plane.directions().map(|wanted| {
-            let axis = stored.iter().position(|way| way.plane() == wanted.plane()).expect("a volume has three axes");
-            (axis, stored[axis] != wanted)
-        });
+    pub(crate) fn anatomical(extent: [u32; 3], stored: Axes, plane: Plane, voxel: [u32; 3]) -> Self {
+        let axes = plane.directions().map(|wanted| stored.find(wanted));
         let slice = Self { extent, axes, index: 0 };
         slice.at(voxel[slice.normal()])
     }
@@ -149,8 +152,8 @@ impl Slice {
 
     /// What a mask for each frame has on this slice.
     pub fn read(self, frames: &[Mask]) -> Mask {
-        if self.is_frame() {
-            return frames[self.index as usize].clone();
+        if let [(0, across), (1, down)] = self.axes {
+            return frames[self.index as usize].mirrored(across, down);
         }
         Mask::from_fn(self.size(), |x, y| {
             let [column, row, frame] = self.voxel(x, y);
@@ -159,11 +162,11 @@ impl Slice {
     }
 
     pub fn write(self, frames: &mut [Mask], mask: &Mask) {
-        if self.is_frame() {
-            frames[self.index as usize] = mask.clone();
+        if let [(0, across), (1, down)] = self.axes {
+            frames[self.index as usize] = mask.mirrored(across, down);
             return;
         }
-        for (x, y) in (0..self.size().height).flat_map(|y| (0..self.size().width).map(move |x| (x, y))) {
+        for (x, y) in self.size().pixels() {
             let ([column, row, frame], label) = (self.voxel(x, y), mask.get(x, y));
             if frames[frame as usize].get(column, row) != label {
                 frames[frame as usize].set(column, row, label);
@@ -184,6 +187,18 @@ mod tests {
         assert_eq!((slice(Plane::Axial).size(), slice(Plane::Axial).voxel(0, 0)), (Size::new(6, 4), [0, 2, 5]));
         assert_eq!((slice(Plane::Coronal).size(), slice(Plane::Coronal).voxel(0, 0)), (Size::new(6, 5), [1, 0, 5]));
         assert!(slice(Plane::Sagittal).is_frame());
+    }
+
+    #[test]
+    fn a_mirrored_frame_is_read_and_written_voxel_for_voxel() {
+        let frames = vec![Mask::from_fn(Size::new(131, 70), |x, y| ((x / 9 + y * y) % 3) as u8)];
+        for [across, down] in [[false, true], [true, false], [true, true]] {
+            let slice = Slice { extent: [131, 70, 1], axes: [(0, across), (1, down)], index: 0 };
+            let seen = Mask::from_fn(slice.size(), |x, y| frames[0].get(slice.voxel(x, y)[0], slice.voxel(x, y)[1]));
+            let mut written = vec![Mask::empty(slice.size())];
+            slice.write(&mut written, &seen);
+            assert_eq!((slice.read(&frames), &written), (seen, &frames));
+        }
     }
 
     #[test]

@@ -20,11 +20,8 @@ pub struct Volume {
 
 /// For each axis of a [`Volume`], the stored axis that it is and whether that runs backwards.
 fn turning(layout: &Layout) -> [(usize, bool); 3] {
-    let stored = if let Kind::Volume { axes, .. } = layout.kind { axes } else { Axes::default() }.directions();
-    [Direction::Right, Direction::Anterior, Direction::Superior].map(|wanted| {
-        let axis = stored.iter().position(|way| way.plane() == wanted.plane()).expect("a volume has three axes");
-        (axis, stored[axis] != wanted)
-    })
+    let stored = if let Kind::Volume { axes, .. } = layout.kind { axes } else { Axes::default() };
+    [Direction::Right, Direction::Anterior, Direction::Superior].map(|wanted| stored.find(wanted))
 }
 
 impl Volume {

@@ -168,6 +168,10 @@ impl Card {
         self.architecture.is_promptable() && self.labels.len() == 1
     }
 
+    pub fn takes_volumes(&self) -> bool {
+        self.crop().is_some()
+    }
+
     /// For a network that takes volumes, the columns, rows and frames that it sees at once.
     pub fn crop(&self) -> Option<[usize; 3]> {
         let Architecture::NnFormer(config) = &self.architecture else { return None };

@@ -20,7 +20,7 @@ pub enum Error {
     Shape { name: String, found: Vec<usize>, needed: Vec<usize> },
     #[error("the tensor `{name}` has the shape {found:?}, which the network has no use for")]
     Axes { name: String, found: Vec<usize> },
-    #[error("it is not a checkpoint of UNeXt, TransUNet, Segtran or nnFormer, none of which has a tensor `{0}`")]
+    #[error("it is not a checkpoint of UNeXt, TransUNet, Segtran or nnFormer; its first tensor is `{0}`")]
     UnknownNetwork(String),
     #[error("the tensor `{0}` holds something other than finite numbers")]
     NotNumbers(String),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use limn_imaging::score::Overlap;
+use limn_imaging::score::{FAILURE_IOU, Overlap};
 use limn_imaging::{
     BACKGROUND, Finding, Image, ImagePoint, Label, Mask, Prompt, Rect, Size, Stroke, Volume, Voxels, correction,
     scan_area,
@@ -86,6 +86,12 @@ pub struct Assessment {
 }
 
 impl Assessment {
+    /// Of the automatic outline, if there is one.
+    pub fn confidence_and_failure(&self) -> Option<(f32, bool)> {
+        let Finding::Outlined { confidence, .. } = self.finding else { return None };
+        Some((confidence, self.overlaps[0].iou() < FAILURE_IOU))
+    }
+
     /// The automatic mask's Dice. Where a model has several labels, the mean of those that either mask holds.
     pub fn dice(&self) -> f64 {
         let held = self.by_label.iter().filter(|overlap| overlap.truth + overlap.predicted > 0);

@@ -83,7 +83,7 @@ impl Model {
 
     /// Outlines an image. With no `task`, the model guesses it, and may find that the image is of no kind it knows.
     pub async fn analyse(&self, image: &Image, task: Option<&str>) -> Result<Analysis, Error> {
-        if self.card.crop().is_some() {
+        if self.card.takes_volumes() {
             return Err(Error::VolumesOnly(self.card.name.clone()));
         }
         self.card.check_task(task)?;
@@ -139,7 +139,7 @@ impl Model {
     /// The network's output for one of two made-up inputs, by which one engine can be checked against another.
     pub async fn probe(&self, second: bool) -> Result<Vec<f32>, Error> {
         let (size, channels) =
-            if self.card.crop().is_some() { (self.card.grid(), 1) } else { (self.card.input_size(), 4) };
+            if self.card.takes_volumes() { (self.card.grid(), 1) } else { (self.card.input_size(), 4) };
         let scale = self.card.preprocessing.divisor.recip() * if second { -2.0 } else { 1.5 };
         let wave = |index: usize| {
             let (x, y) = (index / channels % size.width as usize, index / channels / size.width as usize);

@@ -36,7 +36,7 @@ pub fn describe(card: &Card, bytes: usize, weights: usize) -> Loaded {
         tasks: card.tasks.clone(),
         needs_task: card.check_task(None).is_err(),
         takes_clicks: card.takes_clicks(),
-        takes_volumes: card.crop().is_some(),
+        takes_volumes: card.takes_volumes(),
         bytes: bytes as u64,
         description: card.description.clone(),
         card: rows.map(row).into(),

@@ -96,7 +96,7 @@ pub fn unpack<W: Write + Default>(input: impl Read + Seek) -> Result<Vec<(Member
     } else {
         for path in zip.file_names() {
             let path = path?.into_owned();
-            if !path.ends_with('/') && !limn_protocol::files::is_clutter(&path) {
+            if !path.ends_with('/') && !limn_imaging::is_clutter(&path) {
                 wanted.push((path.clone(), vec![path], None));
             }
         }

@@ -1,5 +1,6 @@
 //! Blobs as streams. The browser keeps a blob on disk if it must, so an archive may be larger than memory.
 
+use std::cell::RefCell;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
@@ -10,6 +11,13 @@ use web_sys::{Blob, FileReaderSync};
 
 /// Each call on the browser costs about a millisecond, so bytes move this many at a time.
 const CHUNK: usize = 1 << 20;
+/// A file of up to this many bytes comes whole in about the time of any part of it.
+const SMALL: f64 = 256e3;
+
+thread_local! {
+    /// A parser comes back to a file several times: for its kind, its header and its pixels.
+    static LAST_SMALL: RefCell<Option<(Blob, Vec<u8>)>> = const { RefCell::new(None) };
+}
 
 pub fn explain(error: JsValue) -> anyhow::Error {
     anyhow!(String::from(error.unchecked_into::<js_sys::Error>().message()))
@@ -46,18 +54,34 @@ pub fn split(blob: &Blob, lengths: &[u64]) -> Result<Vec<Blob>> {
 
 /// Enough of a file's beginning to tell its format.
 pub fn head(blob: &Blob) -> Result<Vec<u8>> {
-    read(&part(blob, 0..limn_formats::HEAD_BYTES as u64)?).context("the file could not be read")
+    read_part(blob, 0..limn_formats::HEAD_BYTES as u64).context("the file could not be read")
 }
 
 pub fn read(blob: &Blob) -> Result<Vec<u8>> {
-    let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(blob)).map_err(explain)?;
-    Ok(Uint8Array::new(&buffer).to_vec())
+    read_part(blob, 0..blob.size() as u64)
+}
+
+/// As much of `range` as there is.
+pub fn read_part(blob: &Blob, range: Range<u64>) -> Result<Vec<u8>> {
+    let fetch = |blob: &Blob| {
+        let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(blob)).map_err(explain)?;
+        Ok(Uint8Array::new(&buffer).to_vec())
+    };
+    if blob.size() > SMALL {
+        return fetch(&part(blob, range)?);
+    }
+    let bytes =
+        LAST_SMALL.take().filter(|(last, _)| last == blob).map_or_else(|| fetch(blob), |(_, bytes)| Ok(bytes))?;
+    let [start, end] = [range.start, range.end].map(|place| place.min(bytes.len() as u64) as usize);
+    let wanted = bytes[start..end].to_vec();
+    LAST_SMALL.set(Some((blob.clone(), bytes)));
+    Ok(wanted)
 }
 
 impl Read for BlobReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let part = part(&self.blob, self.position..self.position + buffer.len() as u64);
-        let bytes = part.and_then(|part| read(&part)).map_err(io::Error::other)?;
+        let range = self.position..self.position.saturating_add(buffer.len() as u64);
+        let bytes = read_part(&self.blob, range).map_err(io::Error::other)?;
         buffer[..bytes.len()].copy_from_slice(&bytes);
         self.position += bytes.len() as u64;
         Ok(bytes.len())

@@ -1,6 +1,7 @@
 //! Gets the pixels of what only the browser can decode.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use limn_formats::{DecodeError, MAX_PIXELS};
 use limn_imaging::{Image, Size};
 use wasm_bindgen::prelude::*;
 use web_sys::{ImageData, OffscreenCanvas};
@@ -29,6 +30,7 @@ pub struct Canvas {
 impl Canvas {
     /// For pictures of the size `source`, which are turned clockwise by some quarters.
     pub fn new(source: Size, quarters: u8) -> Result<Self> {
+        ensure!(source.area() as u64 <= MAX_PIXELS, DecodeError::TooLarge(source));
         let size = if quarters.is_multiple_of(2) { source } else { Size::new(source.height, source.width) };
         let options = js_sys::JSON::parse(r#"{"alpha": false, "willReadFrequently": true}"#).map_err(explain)?;
         let canvas = OffscreenCanvas::new(size.width, size.height).map_err(explain)?;

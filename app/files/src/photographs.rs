@@ -2,7 +2,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use limn_formats::{DecodeError, MAX_FILE_BYTES, MAX_PIXELS, decode_image, is_photograph};
+use limn_formats::{DecodeError, MAX_FILE_BYTES, decode_image, is_photograph};
 use limn_imaging::{Image, Layout, Size};
 use limn_protocol::pictures::{Input, Shot};
 use wasm_bindgen::JsCast;
@@ -39,7 +39,6 @@ impl Photograph {
         let decoded = JsFuture::from(decoding.map_err(blobs::explain)?).await;
         let bitmap: ImageBitmap = decoded.map_err(|_| DecodeError::Heic)?.unchecked_into();
         let size = Size::new(bitmap.width(), bitmap.height());
-        anyhow::ensure!(size.area() as u64 <= MAX_PIXELS, DecodeError::TooLarge(size));
         let image = Canvas::new(size, 0)?.capture(&bitmap);
         bitmap.close();
         Ok(Self::new(image?))

@@ -123,9 +123,3 @@ pub enum Format {
     DicomSeg,
     Project,
 }
-
-/// Whether a path in a folder or a zip is one of the files that systems leave there, which nobody means to open.
-pub fn is_clutter(path: &str) -> bool {
-    let hidden = |part: &str| part.starts_with('.') && !matches!(part, "." | "..");
-    path.split('/').any(|part| hidden(part) || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&part))
-}

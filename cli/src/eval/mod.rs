@@ -47,6 +47,9 @@ type Scored<'a> = (&'a Entry, Assessment);
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let model = arguments.choice.load()?;
+    ensure!(!arguments.darken_skin || !model.card().takes_volumes(), "--darken-skin is for images, and not volumes");
+    let is_file = arguments.choice.model.as_ref().is_some_and(|name| Path::new(name).is_file());
+    ensure!(!arguments.record || is_file, "--record needs a model file, as a shipped model cannot be changed");
     let mut entries = data_set::open(&arguments.data)?;
     let has_test = entries.iter().any(|entry| entry.split() == Some("test"));
     let split = arguments.split.as_deref().unwrap_or(if has_test { "test" } else { "all" });

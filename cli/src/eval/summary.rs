@@ -49,10 +49,7 @@ impl Summary {
             let holding = lesions.iter().filter(|(_, found)| found.by_label[label].truth > 0);
             estimate(holding.map(|(entry, found)| (entry.group(), found.by_label[label].dice())))
         };
-        let outlines = scored.iter().filter_map(|(_, found)| match found.finding {
-            Finding::Outlined { confidence, .. } => Some((confidence, found.overlaps[0].iou() < FAILURE_IOU)),
-            _ => None,
-        });
+        let outlines = scored.iter().filter_map(|(_, found)| found.confidence_and_failure());
         let mut tasks = BTreeMap::new();
         for (_, found) in scored.iter().filter(|(_, found)| found.finding != Finding::Unsupported) {
             *tasks.entry(found.task.clone()).or_default() += 1;

@@ -30,7 +30,7 @@ struct Outliner<'a> {
 
 pub fn outline(stack: &mut Stack, model: &Model, arguments: &Arguments) -> Result<Outlined> {
     let layout = &stack.layout().clone();
-    if model.card().crop().is_some() {
+    if model.card().takes_volumes() {
         return outline_volume(stack, model, arguments);
     }
     let chosen = match arguments.frame {

@@ -5,7 +5,7 @@ mod run;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use limn_model::train::{Modality, Settings, Trainer};
+use limn_model::train::{Modality, Settings, Trainer, keep_tasks};
 use limn_model::{
     Architecture, Arrays, Card, CitNetConfig, Error, LimnConfig, ModelFile, NnFormerConfig, Precision, SegtranConfig,
     TransUNetConfig, UNeXtConfig, read_checkpoint,
@@ -85,11 +85,12 @@ impl Preset {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (start_card, start) = start(arguments)?;
+    let (start_card, mut start) = start(arguments)?;
     let mut recipe = match &arguments.recipe {
         Some(path) => files::read_toml(path)?,
-        None => recipe_from_options(arguments, start_card)?,
+        None => recipe_from_options(arguments, start_card.clone())?,
     };
+    start_card.iter().for_each(|before| keep_tasks(&mut start, &before.tasks, &recipe.card.tasks));
     let settings = &mut recipe.settings;
     settings.steps = arguments.steps.unwrap_or(settings.steps);
     settings.batch = arguments.batch.unwrap_or(settings.batch);
@@ -140,6 +141,9 @@ fn recipe_from_options(arguments: &Arguments, start: Option<Card>) -> Result<Rec
     let mut card = Card { labels: arguments.labels.clone(), ..Card::new(&name, architecture, vec![task.clone()], 1) };
     if let Some(start) = start {
         (card.preprocessing, card.training_data, card.terms) = (start.preprocessing, start.training_data, start.terms);
+        let own = |tasks: Vec<String>| tasks.into_iter().filter(|known| *known == task).collect();
+        (card.single_region_tasks, card.elliptical_tasks) =
+            (own(start.single_region_tasks), own(start.elliptical_tasks));
         if start.architecture == card.architecture {
             (card.volumes, card.outputs) = (start.volumes, start.outputs);
         }

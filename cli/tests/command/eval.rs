@@ -17,7 +17,7 @@ fn shipped_files_score_what_their_cards_say() {
             .unwrap()
             .card;
         assert_eq!((&listing["name"], &listing["tasks"]), (&card.name.clone().into(), &card.tasks.clone().into()));
-        assert_eq!(listing["volumes"] == true, card.crop().is_some());
+        assert_eq!(listing["volumes"] == true, card.takes_volumes());
         assert_eq!(listing["needs_task"] == true, card.check_task(None).is_err());
         assert!(card.tasks.iter().all(|task| card.scores.iter().any(|score| score.task == *task)), "{listing}");
         for score in &card.scores {

@@ -148,3 +148,19 @@ fn a_bare_folder_fine_tunes_the_default_model_and_never_opens_test_images() {
     let [before, after] = [&default, &tuned].map(|file| &file.arrays["stem.0.weight"].values);
     assert!(before != after && before.iter().zip(after).all(|(a, b)| (a - b).abs() < 0.01));
 }
+
+#[test]
+fn fine_tuning_for_a_known_task_begins_with_all_that_the_model_knew_of_it() {
+    let (Some(shared), work) = (shared(), tempdir().unwrap()) else { return };
+    let data = shared.join("data/hc18");
+    for row in rows(data.join("index.csv")).iter().filter(|row| row["split"] == "train").take(4) {
+        for file in [format!("images/{}.jpg", row["id"]), format!("masks/{}.png", row["id"])] {
+            write(work.path().join("heads").join(&file), std::fs::read(data.join(&file)).unwrap());
+        }
+    }
+    succeed(work.path(), &["train", "heads", "--task", "fetal-head", "--steps", "0", "--bits", "32", "--out", "mine"]);
+    let dice =
+        |model| scores(work.path(), &["heads", "--task", "fetal-head", "--model", model])["dice"]["mean"].as_f64();
+    assert!((dice("mine").unwrap() - dice("limn").unwrap()).abs() < 5e-4);
+    assert_eq!(model(work.path().join("mine")).card.elliptical_tasks, ["fetal-head"]);
+}

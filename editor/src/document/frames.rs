@@ -1,5 +1,6 @@
 //! A document as a stack: which slice is open, and how each came by its outline.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use limn_imaging::{Finding, ImagePoint, Layout, Mask, Slice};
@@ -114,6 +115,9 @@ impl Document {
 
     /// Gives the open slice a new mask.
     pub(crate) fn put(&mut self, mask: Mask, origin: Origin) {
+        if origin == Origin::Hand {
+            self.guard_crossing_slices(&mask);
+        }
         self.slice.write(&mut self.frames, &mask);
         self.mask = mask;
         let (cut, slice) = (self.cut(), self.slice);
@@ -129,6 +133,25 @@ impl Document {
         // A parallel slice is the only one that cannot have changed what the model's last answer describes.
         self.details.correction.take_if(|last| last.slice == slice || last.slice.normal() != slice.normal());
         self.details.accepted = false;
+    }
+
+    /// An outline in another plane that an edit reaches has been corrected too, so filling that plane again spares it.
+    fn guard_crossing_slices(&mut self, edited: &Mask) {
+        let (slice, origins) = (self.slice, &mut self.details.origins);
+        if origins.keys().all(|cut| usize::from(cut.0) == slice.normal()) {
+            return;
+        }
+        let mut reached = BTreeSet::new();
+        for position in self.mask.changed_tiles(edited) {
+            let (left, top, extent) = edited.tile_bounds(position);
+            let pixels = extent.pixels().map(|(x, y)| (left + x, top + y));
+            for (x, y) in pixels.filter(|&(x, y)| self.mask.get(x, y) != edited.get(x, y)) {
+                reached.extend((0..).zip(slice.voxel(x, y)).map(|(axis, index)| Cut(axis, index)));
+            }
+        }
+        for cut in reached {
+            Arc::make_mut(origins).entry(cut).and_modify(|origin| *origin = Origin::Hand);
+        }
     }
 
     pub(crate) fn pins(&self) -> Pins {

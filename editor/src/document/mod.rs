@@ -1,6 +1,7 @@
 mod frames;
 mod label;
 mod proposals;
+mod reference;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -8,14 +9,15 @@ use std::sync::Arc;
 
 use limn_imaging::region::Region;
 use limn_imaging::{
-    BACKGROUND, Calibration, Finding, ImagePoint, Label, Layout, Logits, Mask, Prompt, Rect, ScaleSource, Side, Size,
-    Slice, Spacing, TilePosition,
+    BACKGROUND, Calibration, Finding, ImagePoint, Label, Layout, Logits, Mask, Prompt, Rect, ScaleSource, Side, Slice,
+    Spacing,
 };
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::frames::Cut;
 pub use self::frames::Origin;
 pub use self::label::LabelStyle;
+pub(crate) use self::stored::Packed;
 pub use self::stored::StoredError;
 use crate::smart::{Correction, Pins};
 
@@ -103,11 +105,6 @@ impl Document {
             reference: None,
         };
         Self::from_parts(vec![Mask::empty(layout.size); layout.frames as usize], details).at(layout.opening())
-    }
-
-    /// For a photograph.
-    pub fn still(size: Size) -> Self {
-        Self::new(&Layout::still(size), Rect::whole(size))
     }
 
     fn from_parts(frames: Vec<Mask>, details: Details) -> Self {
@@ -227,13 +224,4 @@ impl Document {
         }
         mask
     }
-}
-
-/// Where two masks of one size differ. Shared tiles are told equal without being read.
-pub(crate) fn changed_tiles<'a>(old: &'a Mask, new: &'a Mask) -> impl Iterator<Item = TilePosition> + 'a {
-    let count = if old == new { 0 } else { usize::MAX };
-    old.tile_positions().take(count).filter(|&position| match (old.tile(position), new.tile(position)) {
-        (Some(old), Some(new)) => !Arc::ptr_eq(old, new) && old != new,
-        (old, new) => old.is_some() != new.is_some(),
-    })
 }

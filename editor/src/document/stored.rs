@@ -52,8 +52,22 @@ struct Stack {
     pins: Vec<(Cut, Runs)>,
 }
 
-fn pack(masks: &[Mask], first: usize) -> Frames {
-    (0..).zip(masks).skip(first).filter(|(_, mask)| !mask.is_empty()).map(|(at, mask)| (at, Runs::of(mask))).collect()
+/// Each frame's runs as they were last written, so that saving a long loop again reads only the masks that changed.
+#[derive(Default)]
+pub struct Packed {
+    own: Remembered,
+    reference: Remembered,
+}
+
+type Remembered = BTreeMap<u32, (Mask, Runs)>;
+
+fn pack(masks: &[Mask], first: usize, last: &mut Remembered) -> Frames {
+    let mut runs = |frame: u32, mask: &Mask| {
+        let kept = last.remove(&frame).filter(|(other, _)| other == mask);
+        let (_, runs) = last.entry(frame).or_insert(kept.unwrap_or_else(|| (mask.clone(), Runs::of(mask))));
+        runs.clone()
+    };
+    (0..).zip(masks).skip(first).filter(|(_, mask)| !mask.is_empty()).map(|(at, mask)| (at, runs(at, mask))).collect()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -66,18 +80,22 @@ pub enum StoredError {
 
 impl Document {
     pub fn to_json(&self) -> String {
+        self.to_json_again(&mut Packed::default())
+    }
+
+    pub(crate) fn to_json_again(&self, packed: &mut Packed) -> String {
         let Details {
             labels, source, imported, edited, accepted, origins, mut pins, scan_area, spacing, rulers, ..
         } = self.details.clone();
         let first_pins = pins.remove(&Cut::FIRST_FRAME).unwrap_or_else(|| Pins::new(self.frames[0].size()));
         let stack = (self.frames.len() > 1).then(|| Stack {
             frames: self.frames.len() as u32,
-            masks: pack(&self.frames, 1),
+            masks: pack(&self.frames, 1, &mut packed.own),
             origins: origins.iter().map(|(&cut, &origin)| (cut, origin)).collect(),
             findings: self.details.findings.iter().map(|(&cut, &finding)| (cut, finding)).collect(),
             pins: pins.iter().map(|(&cut, pins)| (cut, Runs::of(&pins.0))).collect(),
         });
-        let reference = self.details.reference.as_ref().map(|masks| pack(masks, 0));
+        let reference = self.details.reference.as_ref().map(|masks| pack(masks, 0, &mut packed.reference));
         let more = Some(Additions { imported, scan_area, spacing, rulers, reference, stack });
         let more = more.filter(|more| *more != Additions::default());
         let (version, mask) = (if more.is_some() { VERSION } else { 1 }, Runs::of(&self.frames[0]));

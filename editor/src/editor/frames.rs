@@ -111,6 +111,10 @@ impl Editor {
             let Some(morph) = Morph::between(from, to) else { continue };
             for index in first.index() + 1..last.index() {
                 next.open(first.at(index));
+                // It was drawn from another plane.
+                if next.origin(next.slice()).is_none() && !Region::of(next.mask(), label).is_empty() {
+                    continue;
+                }
                 let share = (index - first.index()) as f32 / (last.index() - first.index()) as f32;
                 // It may be a key frame of another label.
                 let origin = next.origin(next.slice()).filter(|_| !next.mask().is_empty()).unwrap_or(Origin::Filled);

@@ -1,7 +1,10 @@
+use std::sync::Arc;
+
 use limn_imaging::{BACKGROUND, Label, Runs};
 
 use super::Editor;
 use crate::LabelStyle;
+use crate::document::Cut;
 
 impl Editor {
     /// The selected label; or the first, while an undo has taken that one away.
@@ -41,13 +44,20 @@ impl Editor {
         let document = self.document();
         if document.labels().len() > 1 && document.label(value).is_some_and(|label| !label.locked) {
             let mut next = document.clone();
-            for mask in &mut next.frames {
+            for (index, mask) in (0..).zip(&mut next.frames) {
                 let mut runs = Runs::of(mask);
                 runs.runs.retain(|run| run.label == value);
                 runs.paint(mask, |pixels, _| pixels.fill(BACKGROUND));
+                if !runs.runs.is_empty() {
+                    (next.details.edited, next.details.accepted) = (true, false);
+                    // It is no longer as the model outlined it.
+                    if Cut::frame(index) != document.cut() {
+                        Arc::make_mut(&mut next.details.findings).remove(&Cut::frame(index));
+                    }
+                }
             }
-            if next.frames != document.frames {
-                next.open(document.slice());
+            next.open(document.slice());
+            if next.mask() != document.mask() {
                 next = next.edited(next.mask().clone());
             }
             next.details.labels.retain(|label| label.value != value);

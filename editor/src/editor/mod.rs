@@ -4,12 +4,14 @@ mod labels;
 mod measuring;
 mod models;
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use limn_imaging::region::Region;
 use limn_imaging::{Image, Label, Layout, Mask, Stroke};
 
 pub use self::models::Asked;
+use crate::document::Packed;
 use crate::history::History;
 use crate::tools::{Event, Gesture, Scene, Step};
 use crate::{Controls, Document, Guide, LabelStyle, Operation, View};
@@ -31,6 +33,7 @@ pub struct Editor {
     unanswered: VecDeque<(Label, Stroke)>,
     /// Why the last gesture came to nothing.
     refusal: Option<&'static str>,
+    packed: RefCell<Packed>,
 }
 
 impl Editor {
@@ -48,9 +51,15 @@ impl Editor {
             draft: None,
             unanswered: VecDeque::new(),
             refusal: None,
+            packed: RefCell::default(),
         };
         editor.view = View::new(editor.document().mask().size(), editor.scale().1 as f32);
         editor
+    }
+
+    /// The same as the document's, and quicker from the second time on.
+    pub fn to_json(&self) -> String {
+        self.document().to_json_again(&mut self.packed.borrow_mut())
     }
 
     pub fn document(&self) -> &Document {

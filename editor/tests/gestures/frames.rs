@@ -7,6 +7,11 @@ fn cine(frames: u32) -> Desk {
     Desk::with_layout(Layout { frames, kind: Kind::Loop { frame_milliseconds: 33.0 }, ..Layout::still(SIZE) })
 }
 
+fn volume() -> Desk {
+    let kind = Kind::Volume { slice_mm: None, axes: Axes::default() };
+    Desk::with_layout(Layout { frames: 100, kind, ..Layout::still(SIZE) })
+}
+
 impl Desk {
     fn turn_to(&mut self, index: u32) {
         assert!(self.editor.show(self.editor.document().slice().at(index)));
@@ -74,6 +79,11 @@ fn between_key_frames_a_shape_moves_and_grows_evenly() {
         assert!(desk.dice(&disc((60.0 + 60.0 * step, 100.0 + 20.0 * step), 20.0 + 10.0 * step)) > 0.985);
     }
     assert_eq!(desk.areas()[5..], [0, 0]);
+    for _ in 0..2 {
+        assert_eq!(desk.editor.to_json(), desk.editor.document().to_json());
+        desk.draw_disc(Button::Opposite, (240.0, 160.0), 20.0);
+    }
+    desk.undo();
     desk.undo();
     assert_eq!(desk.areas()[1..4], [0, 0, 0]);
 }
@@ -121,8 +131,7 @@ fn on_a_blank_loop_a_carried_mask_stays_put() {
 
 #[test]
 fn paint_in_one_plane_of_a_volume_shows_in_the_others() {
-    let kind = Kind::Volume { slice_mm: None, axes: Axes::default() };
-    let mut desk = Desk::with_layout(Layout { frames: 100, kind, ..Layout::still(SIZE) });
+    let mut desk = volume();
     desk.editor.move_cursor([200, 70, 50]);
     desk.editor.show(desk.editor.slice_in(Plane::Coronal));
     let centre = desk.editor.view.to_screen(ImagePoint::centre_of(200, 9));
@@ -133,4 +142,35 @@ fn paint_in_one_plane_of_a_volume_shows_in_the_others() {
     assert!(!desk.editor.may_fill(desk.editor.document().slice()));
     desk.undo();
     assert_eq!((desk.editor.plane(), desk.areas().iter().sum::<usize>()), (Plane::Coronal, 0));
+}
+
+#[test]
+fn filling_one_plane_spares_what_was_painted_in_another() {
+    for is_filled_before in [false, true] {
+        let mut desk = volume();
+        for key in [85, 95] {
+            desk.turn_to(key);
+            desk.draw_disc(Button::Primary, (60.0, 200.0), 20.0);
+        }
+        assert!(!is_filled_before || desk.editor.interpolate() == 9);
+        desk.editor.move_cursor([200, 70, 50]);
+        desk.editor.show(desk.editor.slice_in(Plane::Coronal));
+        desk.controls.brush = 2.0;
+        let centre = desk.editor.view.to_screen(ImagePoint::centre_of(200, 9));
+        desk.drag_with(Tool::Brush, Button::Primary, &[(centre.x, centre.y)]);
+        desk.editor.show(desk.editor.slice_in(Plane::Axial).at(90));
+        assert!(!desk.editor.may_fill(desk.editor.document().slice()));
+        assert!(desk.editor.interpolate() > 0);
+        assert_eq!(desk.mask().get(200, 70), 1);
+    }
+}
+
+#[test]
+fn deleting_a_label_does_not_make_an_answer_of_the_frame_in_sight() {
+    let mut desk = cine(3);
+    desk.editor.add_label();
+    desk.drag(&[(50.0, 50.0)]);
+    desk.turn_to(2);
+    desk.editor.delete_label(2);
+    assert_eq!((desk.areas(), desk.editor.document().outlined_frames()), (vec![0; 3], vec![true, false, false]));
 }

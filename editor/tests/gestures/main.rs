@@ -37,7 +37,7 @@ impl Desk {
         let image = Image::from_fn(SIZE, |x, y| [if within(x, y, (200.0, 150.0), 80.0) { 60 } else { 200 }; 3]);
         let mut controls = Controls::default();
         controls.tool = tool;
-        Self { editor: Editor::new(Document::still(SIZE), Layout::still(SIZE), image), controls, milliseconds: 0.0 }
+        Self { editor: Editor::new(still(SIZE), Layout::still(SIZE), image), controls, milliseconds: 0.0 }
     }
 
     fn with_layout(layout: Layout) -> Self {
@@ -79,4 +79,8 @@ impl Desk {
     fn dice(&self, truth: &Mask) -> f64 {
         Overlap::between(truth, self.mask()).dice()
     }
+}
+
+fn still(size: Size) -> Document {
+    Document::new(&Layout::still(size), limn_imaging::Rect::whole(size))
 }

@@ -151,7 +151,7 @@ fn a_models_labels_replace_the_last_models_and_never_a_persons() {
     let names = |document: &Document| document.labels().iter().map(|label| label.name.clone()).collect::<Vec<_>>();
     let across = |document: &Document| [5, 15, 25, 35].map(|x| document.mask().get(x, 0));
     let organs = [Some("Liver"), Some("Spleen"), None];
-    let first = Document::still(Size::square(40)).with_suggestion(stripes(&organs, 0), "organs", false);
+    let first = still(Size::square(40)).with_suggestion(stripes(&organs, 0), "organs", false);
     assert_eq!(
         (names(&first), across(&first)),
         (["Liver", "Spleen", "Region 3"].map(String::from).into(), [1, 2, 3, 0])

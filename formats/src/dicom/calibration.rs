@@ -54,11 +54,14 @@ pub fn read(set: &DataSet, size: Size) -> (Calibration, Option<Rect>) {
 
     let zone = |region: &Region| Some(Zone { area: on_image(region.corners)?, spacing: region.spacing? });
     let zones: Vec<Zone> = regions.iter().filter_map(zone).collect();
+    let at_detector = spacing(set, tags::IMAGER_PIXEL_SPACING);
+    // An image that is not corrected for magnification may state the detector's spacing twice (PS3.3, 10.7.1.1).
+    let in_patient = pixel_spacing(set, 0).filter(|&spacing| Some(spacing) != at_detector);
     let calibration = if !zones.is_empty() {
         Calibration::Known { source: ScaleSource::UltrasoundRegion, zones }
-    } else if let Some(spacing) = pixel_spacing(set, 0) {
+    } else if let Some(spacing) = in_patient {
         Calibration::uniform(ScaleSource::PixelSpacing, size, spacing)
-    } else if let Some(spacing) = spacing(set, tags::IMAGER_PIXEL_SPACING) {
+    } else if let Some(spacing) = at_detector {
         Calibration::uniform(ScaleSource::DetectorSpacing, size, spacing)
     } else {
         Calibration::Unknown

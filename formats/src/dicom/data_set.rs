@@ -48,7 +48,9 @@ impl DataSet {
     pub fn text(&self, tag: Tag, file: &DataSet) -> String {
         let mut names = file.code(tags::SPECIFIC_CHARACTER_SET).rsplit('\\');
         let characters = names.find_map(|name| SpecificCharacterSet::from_code(name.trim())).unwrap_or_default();
-        characters.decode(self.bytes(tag)).unwrap_or_default().trim_matches([' ', '\0']).into()
+        let text = characters.decode(self.bytes(tag)).unwrap_or_default();
+        // The Korean and Chinese decoders leave in the escapes that announce their sets (PS3.5, annexes I and K).
+        text.trim_matches([' ', '\0']).replace("\x1B$)C", "").replace("\x1B$)A", "")
     }
 
     /// The first `N` numbers of a DS or IS value. Some writers use their locale's decimal comma.
@@ -98,8 +100,14 @@ impl DataSet {
     /// Where a frame's attributes of one functional group are: with the frame, shared by all frames, or else, as in
     /// files from before there were groups, in the data set itself.
     pub fn group(&self, frame: u32, group: Tag) -> &DataSet {
+        &self.groups(frame, group)[0]
+    }
+
+    /// As [`DataSet::group`], for a group that may have several items. There is at least one.
+    pub fn groups(&self, frame: u32, group: Tag) -> &[DataSet] {
         let own = self.items(tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE).get(frame as usize);
         let shared = self.item(tags::SHARED_FUNCTIONAL_GROUPS_SEQUENCE);
-        [own, shared].into_iter().flatten().find_map(|groups| groups.item(group)).unwrap_or(self)
+        let mut found = [own, shared].into_iter().flatten().map(|groups| groups.items(group));
+        found.find(|items| !items.is_empty()).unwrap_or(std::slice::from_ref(self))
     }
 }

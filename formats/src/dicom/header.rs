@@ -70,7 +70,8 @@ impl Header {
 
     /// The images that a frame was derived from, each by its UID and with the frames meant, counted from 0.
     pub fn sources(&self, frame: u32) -> impl Iterator<Item = (&str, Vec<u32>)> {
-        self.set.group(frame, tags::DERIVATION_IMAGE_SEQUENCE).items(tags::SOURCE_IMAGE_SEQUENCE).iter().map(|source| {
+        let derivations = self.set.groups(frame, tags::DERIVATION_IMAGE_SEQUENCE).iter();
+        derivations.flat_map(|derivation| derivation.items(tags::SOURCE_IMAGE_SEQUENCE)).map(|source| {
             let numbers = source.all_decimals(tags::REFERENCED_FRAME_NUMBER).unwrap_or_default();
             (
                 source.code(tags::REFERENCED_SOP_INSTANCE_UID),

@@ -1,7 +1,7 @@
 //! What a header says of its frames as a whole.
 
 use dicom_dictionary_std::tags;
-use limn_imaging::{Calibration, Kind, Layout, Window};
+use limn_imaging::{Calibration, Kind, Layout, Spacing, Window};
 
 use super::data_set::DataSet;
 use super::{Frames, Header, calibration};
@@ -33,7 +33,7 @@ pub fn describe(
         _ => calibration.spacing(),
     };
     let shape = stated.or_else(|| calibration::spacing(set, tags::PIXEL_ASPECT_RATIO));
-    let aspect = shape.map(|pixel| pixel.y / pixel.x).filter(|aspect| (0.01..100.0).contains(aspect)).unwrap_or(1.0);
+    let aspect = shape.map_or(1.0, Spacing::aspect);
 
     let is_grey = frames.photometry().is_grey();
     let window = match stated_window(set).or(frames.photometry().natural_window()) {

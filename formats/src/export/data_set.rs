@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use limn_imaging::Image;
 
 use super::tables::{Row, yes_or_no};
-use super::{Case, Outline, Sink};
+use super::{Figures, Outline, Sink};
 use crate::{encode_image, encode_mask};
 
 pub const INDEX: &str = "data-set/index.csv";
@@ -30,13 +30,14 @@ impl Ids {
 
 /// Writes one frame and its mask, and gives its row of the index.
 pub fn add(
-    case: &Case,
+    figures: &Figures,
     frame: u32,
     outline: &Outline,
     image: &Image,
     ids: &Ids,
     sink: &mut dyn Sink,
 ) -> io::Result<Row> {
+    let case = figures.case;
     // A model learns from what it will be shown, unless that would cut the outline.
     let area = case.scan_area.and_then(|area| area.within(image.size()));
     let cropped = area.map(|area| (image.cropped(area), outline.mask.cropped(area)));
@@ -46,7 +47,8 @@ pub fn add(
     let id = ids.claim(&case.frame_stem(frame));
     sink.add(&format!("data-set/images/{id}.png"), &encode_image(image))?;
     sink.add(&format!("data-set/masks/{id}.png"), &encode_mask(mask, case.labels.len()))?;
-    let square = case.calibration.spacing().filter(|spacing| (spacing.x / spacing.y - 1.0).abs() < 1e-3);
+    let square =
+        Some(figures.scale(frame)).filter(|scale| scale.source.is_ok() && (scale.spacing.aspect() - 1.0).abs() < 1e-3);
     Ok(Row::default()
         .text("id", &id)
         .text("split", "train")
@@ -55,5 +57,5 @@ pub fn add(
         .text("task", case.task.as_deref().unwrap_or_default())
         .text("result", outline.result())
         .text("accepted", yes_or_no(outline.accepted))
-        .number("mm_per_pixel", square.map(|spacing| spacing.x), 6))
+        .number("mm_per_pixel", square.map(|scale| scale.spacing.x), 6))
 }

@@ -9,7 +9,7 @@ use limn_imaging::{Runs, Scale};
 use super::{Case, LabelStyle, Ruler};
 
 pub struct Figures<'a> {
-    case: &'a Case,
+    pub case: &'a Case,
     /// For each stored frame. A report, or a volume's row, needs only one.
     lesions: Vec<OnceCell<Vec<(usize, Lesion)>>>,
     voxels: OnceCell<[usize; 256]>,

@@ -30,7 +30,6 @@ pub use self::paths::{distinct_paths, mask_files};
 pub use self::sink::{Sink, Zip};
 pub use self::stamp::Stamp;
 pub use self::tables::cell;
-pub use crate::names::mask_path;
 use crate::{encode_image, encode_mask, nifti};
 
 #[derive(Debug, thiserror::Error)]
@@ -97,7 +96,7 @@ impl Export {
             entry.remarks.push("it has not been outlined".into());
             return Ok(entry);
         };
-        self.masks(case, &mut entry, sink)?;
+        self.masks(&figures, key_frame, &mut entry, sink)?;
 
         let is_for_training =
             [Format::Coco, Format::LabelMe, Format::Yolo, Format::DataSet].iter().any(|format| self.wants(*format));
@@ -124,14 +123,15 @@ impl Export {
                 sink.add(&format!("{}_report.html", case.stem()), page.as_bytes())?;
             }
             if for_training {
-                self.example(case, frame, outline, &image, &mut entry, sink)?;
+                self.example(&figures, frame, outline, &image, &mut entry, sink)?;
             }
         }
         Ok(entry)
     }
 
     /// The forms that need no pixels of the image.
-    fn masks(&self, case: &Case, entry: &mut Entry, sink: &mut dyn Sink) -> io::Result<()> {
+    fn masks(&self, figures: &Figures, key_frame: u32, entry: &mut Entry, sink: &mut dyn Sink) -> io::Result<()> {
+        let case = figures.case;
         if self.wants(Format::Mask) && !case.layout.is_volume() {
             for (frame, outline) in case.outlines() {
                 sink.add(&case.mask_path(frame), &encode_mask(&outline.mask, case.labels.len()))?;
@@ -140,7 +140,7 @@ impl Export {
         if self.wants(Format::Nifti) || self.wants(Format::Mask) && case.layout.is_volume() {
             let empty = Mask::empty(case.layout.size);
             let masks = case.frames.iter().map(|frame| frame.as_ref().map_or(&empty, |outline| &outline.mask));
-            let geometry = nifti::Geometry::of(&case.origin, &case.layout, &case.calibration);
+            let geometry = nifti::Geometry::of(&case.origin, figures.scale(key_frame));
             if case.origin.placement.as_ref().is_some_and(|placement| placement.even_step().is_none()) {
                 entry.remarks.push("its slices are unevenly spaced, so its NIfTI mask has no position".into());
             }
@@ -161,13 +161,14 @@ impl Export {
     /// A frame and its outline, in the forms that models are trained from.
     fn example(
         &self,
-        case: &Case,
+        figures: &Figures,
         frame: u32,
         outline: &Outline,
         image: &Image,
         entry: &mut Entry,
         sink: &mut dyn Sink,
     ) -> io::Result<()> {
+        let case = figures.case;
         let (stem, png) = (case.frame_stem(frame), std::cell::LazyCell::new(|| encode_image(image)));
         let parts = polygons::parts(&outline.mask, &case.labels, &self.categories(&case.labels));
         if self.wants(Format::Coco) {
@@ -183,7 +184,7 @@ impl Export {
             sink.add(&format!("yolo/labels/{stem}.txt"), yolo::lines(image.size(), &parts).as_bytes())?;
         }
         if self.wants(Format::DataSet) {
-            entry.index.push(data_set::add(case, frame, outline, image, &self.ids, sink)?);
+            entry.index.push(data_set::add(figures, frame, outline, image, &self.ids, sink)?);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! A binary DICOM Segmentation (PS3.3, A.51) that refers to the frames it was drawn on.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use dicom_core::{Tag, VR};
@@ -34,6 +35,13 @@ struct Plane {
     runs: Vec<Run>,
 }
 
+impl Plane {
+    /// Along the file's two dimensions.
+    fn place(&self) -> [u32; 2] {
+        [self.segment.into(), self.frame]
+    }
+}
+
 /// The error says why there can be none.
 pub fn write(case: &Case, stamp: Stamp, uids_made: &AtomicU32) -> Result<Vec<u8>, &'static str> {
     let images = &case.origin.dicom;
@@ -49,14 +57,14 @@ pub fn write(case: &Case, stamp: Stamp, uids_made: &AtomicU32) -> Result<Vec<u8>
     let poses = case.origin.placement.as_deref().filter(|_| !source.frame_of_reference().is_empty());
     let poses = poses.map(|placement| placement.poses());
     let [instance, series, organisation] = [(); 3].map(|()| stamp.uid(uids_made.fetch_add(1, Ordering::Relaxed)));
-    let mut used: Vec<u32> = planes.iter().map(|plane| plane.frame).collect();
-    used.sort_unstable();
-    used.dedup();
+    let used = [0, 1].map(|dimension| {
+        Vec::from_iter(planes.iter().map(|plane| plane.place()[dimension]).collect::<BTreeSet<u32>>())
+    });
 
     let references = Builder::default()
         .text(tags::SERIES_INSTANCE_UID, VR::UI, source.set.code(tags::SERIES_INSTANCE_UID))
         .items(tags::REFERENCED_INSTANCE_SEQUENCE, images.iter().map(reference));
-    let file = general(source, stamp)
+    let file = losses(general(source, stamp), images)
         .text(tags::SERIES_INSTANCE_UID, VR::UI, &series)
         .item(tags::REFERENCED_SERIES_SEQUENCE, references)
         .items(tags::SEGMENT_SEQUENCE, (1..).zip(&case.labels).map(|(number, label)| segment(case, number, label)))
@@ -108,7 +116,6 @@ fn bits(case: &Case, planes: &[Plane]) -> Vec<u8> {
 fn general(source: &Header, stamp: Stamp) -> Builder {
     let [year, month, day, hour, minute, second] = stamp.civil();
     let copy = |file: Builder, (tag, vr): (Tag, VR)| file.text(tag, vr, &source.set.text(tag, &source.set));
-    let is_lossy = source.set.code(tags::LOSSY_IMAGE_COMPRESSION) == "01";
     let texts = [
         (tags::SPECIFIC_CHARACTER_SET, VR::CS, "ISO_IR 192"),
         (tags::MODALITY, VR::CS, "SEG"),
@@ -127,7 +134,6 @@ fn general(source: &Header, stamp: Stamp) -> Builder {
         (tags::SEGMENTATION_TYPE, VR::CS, "BINARY"),
         (tags::SEGMENTS_OVERLAP, VR::CS, "NO"),
         (tags::PHOTOMETRIC_INTERPRETATION, VR::CS, "MONOCHROME2"),
-        (tags::LOSSY_IMAGE_COMPRESSION, VR::CS, if is_lossy { "01" } else { "00" }),
     ];
     let file = COPIED.into_iter().fold(Builder::default(), copy);
     let file = texts.into_iter().fold(file, |file, (tag, vr, text)| file.text(tag, vr, text));
@@ -138,6 +144,19 @@ fn general(source: &Header, stamp: Stamp) -> Builder {
         VR::CS,
         b"DERIVED\\PRIMARY".into(),
     )
+}
+
+/// Whether any source was compressed with loss, and how, if it says (C.8.20.2.2).
+fn losses(file: Builder, images: &[Header]) -> Builder {
+    let lossy = images.iter().find(|image| image.set.code(tags::LOSSY_IMAGE_COMPRESSION) == "01");
+    let file = file.text(tags::LOSSY_IMAGE_COMPRESSION, VR::CS, if lossy.is_some() { "01" } else { "00" });
+    let copy = |file: Builder, (tag, vr): (Tag, VR)| match lossy.map_or("", |image| image.set.code(tag)) {
+        values if (1..1024).contains(&values.len()) => file.bytes(tag, vr, values.into()),
+        _ => file,
+    };
+    [(tags::LOSSY_IMAGE_COMPRESSION_RATIO, VR::DS), (tags::LOSSY_IMAGE_COMPRESSION_METHOD, VR::CS)]
+        .into_iter()
+        .fold(file, copy)
 }
 
 fn segment(case: &Case, number: u16, label: &LabelStyle) -> Builder {
@@ -169,8 +188,8 @@ fn reference(image: &Header) -> Builder {
     )
 }
 
-/// A plane's functional groups. `used` lists the frames that have any plane.
-fn groups(case: &Case, plane: &Plane, used: &[u32], poses: Option<&[Pose]>) -> Builder {
+/// A plane's functional groups. `used` lists the places that have any plane, as indices may leave no gap.
+fn groups(case: &Case, plane: &Plane, used: &[Vec<u32>; 2], poses: Option<&[Pose]>) -> Builder {
     let (file, frame) = case.origin.locate(plane.frame);
     let image = &case.origin.dicom[file];
     let mut source = reference(image).text(tags::SPATIAL_LOCATIONS_PRESERVED, VR::CS, "YES").code(
@@ -183,8 +202,8 @@ fn groups(case: &Case, plane: &Plane, used: &[u32], poses: Option<&[Pose]>) -> B
     let derivation = Builder::default()
         .item(tags::SOURCE_IMAGE_SEQUENCE, source)
         .code(tags::DERIVATION_CODE_SEQUENCE, ["DCM", "113076", "Segmentation"]);
-    let place = used.partition_point(|&earlier| earlier <= plane.frame) as u32;
-    let content = Builder::default().longs(tags::DIMENSION_INDEX_VALUES, &[plane.segment.into(), place]);
+    let index = |dimension: usize| used[dimension].partition_point(|&other| other <= plane.place()[dimension]) as u32;
+    let content = Builder::default().longs(tags::DIMENSION_INDEX_VALUES, &[0, 1].map(index));
     let identification = Builder::default().shorts(tags::REFERENCED_SEGMENT_NUMBER, &[plane.segment]);
     let groups = Builder::default()
         .item(tags::DERIVATION_IMAGE_SEQUENCE, derivation)

@@ -96,11 +96,7 @@ fn key(id: &Value) -> String {
 impl Coco {
     pub fn read(bytes: &[u8]) -> Result<Self, DecodeError> {
         let file = parse::<Annotation>(bytes)?;
-        let is_box = |annotation: &Annotation| match &annotation.segmentation {
-            Some(Shape::Polygons(polygons)) => polygons.is_empty(),
-            shape => shape.is_none(),
-        };
-        if !file.annotations.is_empty() && file.annotations.iter().all(is_box) {
+        if !file.annotations.is_empty() && file.annotations.iter().all(|annotation| annotation.outline().is_none()) {
             return Err(DecodeError::NotAMask("its annotations are boxes with no outlines"));
         }
         let mut annotations: HashMap<String, Vec<Annotation>> = HashMap::new();
@@ -117,7 +113,8 @@ impl Coco {
             let stated = image.width.zip(image.height).map(|(width, height)| Size::new(width as u32, height as u32));
             canvas.cover(stated.filter(|stated| stated.width > 0).unwrap_or(size), frame)?;
             for annotation in self.annotations.get(&key(&image.id)).into_iter().flatten() {
-                let Some(shape) = &annotation.segmentation else { continue };
+                // Passed over, it would leave a mask that says nothing is there.
+                let shape = annotation.outline().ok_or_else(|| MaskError::OnlyABox(key(&annotation.id)))?;
                 let runs = shape.runs(size)?.ok_or_else(|| MaskError::Annotation(key(&annotation.id)))?;
                 canvas
                     .segment(self.identity(&annotation.category_id))?
@@ -160,12 +157,18 @@ impl Coco {
     }
 }
 
+impl Annotation {
+    fn outline(&self) -> Option<&Shape> {
+        self.segmentation.as_ref().filter(|shape| !matches!(shape, Shape::Polygons(polygons) if polygons.is_empty()))
+    }
+}
+
 impl Shape {
     /// `None` if it is damaged.
     fn runs(&self, image: Size) -> Result<Option<Vec<Run>>, MaskError> {
         let fill = |coordinates: &Vec<f32>| {
             let corners = coordinates.as_chunks().0.iter().map(|&[x, y]| ImagePoint::new(x, y));
-            Region::polygon(image, &corners.collect::<Vec<_>>()).to_runs(1).runs
+            Region::wound(image, &corners.collect::<Vec<_>>(), |turns| turns % 2 != 0).to_runs(1).runs
         };
         Ok(match self {
             &(Self::Text { size: [height, width], .. } | Self::Lengths { size: [height, width], .. })

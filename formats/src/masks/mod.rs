@@ -37,6 +37,8 @@ pub enum MaskError {
     TooManySegments,
     #[error("its annotation {0} is damaged")]
     Annotation(String),
+    #[error("its annotation {0} is a box with no outline")]
+    OnlyABox(String),
 }
 
 /// A file of masks, read once for however many cases it covers.

@@ -23,13 +23,13 @@ impl Segmentation {
             return Err(DecodeError::NotAMask("it is a DICOM image, and not a DICOM SEG"));
         }
         let (set, mut stored, mut held) = (&header.set, Frames::open(&header, file)?, 0);
-        let kind = set.code(tags::SEGMENTATION_TYPE);
+        let (kind, swap) = (set.code(tags::SEGMENTATION_TYPE), background_swap(set));
         let full = set.short(tags::MAXIMUM_FRACTIONAL_VALUE).filter(|_| kind == "FRACTIONAL").unwrap_or(1).max(1);
         let frame = |index: u32| {
             let segment =
                 set.group(index, tags::SEGMENT_IDENTIFICATION_SEQUENCE).short(tags::REFERENCED_SEGMENT_NUMBER);
             let number = |value: f64| match kind {
-                "LABELMAP" => Ok(value as i64),
+                "LABELMAP" => Ok(swap(value as i64)),
                 _ => Ok(if 2.0 * value >= full.into() { segment.unwrap_or(1).into() } else { 0 }),
             };
             let pixels = stored.read(&header, file, index)?;
@@ -50,7 +50,8 @@ impl Segmentation {
         }
 
         let identity = |number: i64| {
-            let has_number = |segment: &&DataSet| segment.short(tags::SEGMENT_NUMBER).map(i64::from) == Some(number);
+            let stored = Some(background_swap(set)(number));
+            let has_number = |segment: &&DataSet| segment.short(tags::SEGMENT_NUMBER).map(i64::from) == stored;
             let segment = set.items(tags::SEGMENT_SEQUENCE).iter().find(has_number);
             let name = segment.map(|segment| segment.text(tags::SEGMENT_LABEL, set)).filter(|name| !name.is_empty());
             let lab =
@@ -61,7 +62,8 @@ impl Segmentation {
         let (is_drawn_on_these, mut has_landed) = (references.iter().any(|uid| is_open(uid)), false);
         for (index, frame) in (0..).zip(&self.frames) {
             // With only some of a series open, a frame for another slice would fall between them.
-            if is_drawn_on_these && self.header.sources(index).next().is_some_and(|(uid, _)| !is_open(uid)) {
+            let has_open_source = self.header.sources(index).map(|(uid, _)| is_open(uid)).max();
+            if is_drawn_on_these && has_open_source == Some(false) {
                 continue;
             }
             let alignments = match self.header.pose(index).zip(target.origin.placement.as_deref()) {
@@ -100,5 +102,15 @@ impl Segmentation {
             None => Vec::new(),
         };
         self.header.sources(index).flat_map(frames).collect()
+    }
+}
+
+/// A label map's background is the segment that its padding value names, which here trades numbers with 0.
+fn background_swap(set: &DataSet) -> impl Fn(i64) -> i64 + use<> {
+    let padding = set.short(tags::PIXEL_PADDING_VALUE).filter(|_| set.code(tags::SEGMENTATION_TYPE) == "LABELMAP");
+    move |number| match padding.map(i64::from) {
+        Some(background) if number == background => 0,
+        Some(background) if number == 0 => background,
+        _ => number,
     }
 }

@@ -48,7 +48,8 @@ impl Volume {
             frames.push(frame);
         }
         let geometry = reader.header.geometry;
-        let is_unplaced = geometry.rows == [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0];
+        let is_unplaced =
+            geometry.sform_code > 0 && geometry.rows == [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0];
         Ok(Self { placement: geometry.placement(frames.len() as u32), frames, numbers, is_unplaced })
     }
 

@@ -1,6 +1,6 @@
 //! The fields of a header that place its voxels. They are kept as they are, so that a mask can be given the same.
 
-use limn_imaging::{Axes, Calibration, Kind, Layout, ScaleSource, Size, Spacing};
+use limn_imaging::{Axes, Calibration, Kind, Layout, Scale, ScaleSource, Size, Spacing};
 
 use crate::Origin;
 use crate::placement::{Placement, Pose, Vector};
@@ -26,18 +26,15 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// For a mask of a case: the source's own fields, its placement in other terms, or else its spacing alone.
-    pub fn of(origin: &Origin, layout: &Layout, calibration: &Calibration) -> Self {
+    /// For a mask of a case: the source's own fields, its placement in other terms, or else `scale` alone.
+    pub fn of(origin: &Origin, scale: Scale) -> Self {
         if let Some(geometry) = &origin.nifti {
             return geometry.clone();
         }
         let placed =
             origin.placement.as_ref().and_then(|placement| Some((placement.poses()[0], placement.even_step()?)));
         let Some((pose, step)) = placed else {
-            let (Spacing { x, y }, units) = match calibration.spacing() {
-                Some(spacing) => (spacing, MILLIMETRES),
-                None => (Spacing { x: 1.0, y: layout.aspect }, 0),
-            };
+            let (Spacing { x, y }, units) = (scale.spacing, if scale.source.is_ok() { MILLIMETRES } else { 0 });
             return Self { pixdim: [1.0, x, y, 1.0], units, ..Self::default() };
         };
         let columns = [pose.across, pose.down, step, pose.origin].map(Vector::mirrored);
@@ -69,7 +66,8 @@ impl Geometry {
             return Some([0, 1, 2, 3].map(|column| Vector([0, 4, 8].map(|row| self.rows[row + column]))));
         }
         let [b, c, d, x, y, z] = self.quaternion;
-        let a = (1.0 - b * b - c * c - d * d).max(0.0).sqrt();
+        // As in the reference library: what is left of a half turn by rounding to 32 bits would tilt the grid.
+        let a = Some(1.0 - b * b - c * c - d * d).filter(|&rest| rest >= 1e-7).map_or(0.0, f64::sqrt);
         let [handedness, across, down, through] = self.pixdim;
         let through = if handedness < 0.0 { -through.abs() } else { through.abs() };
         (self.qform_code > 0).then_some([
@@ -90,18 +88,23 @@ impl Geometry {
     /// Without a window.
     pub fn layout(&self, size: Size, frames: u32) -> Layout {
         let [_, x, y, z] = self.pixdim.map(|side| side.abs() * self.millimetres_per_unit());
-        let spacing = Spacing::new(x, y);
+        let shape = Spacing::new(x, y);
+        // That is what a picture with no scale is saved with.
+        let spacing = shape.filter(|_| (frames, self.units & 7, x) != (1, 0, 1.0));
         let axes = match self.placement(frames).map(|placement| placement.kind()) {
             Some(Kind::Volume { axes, .. }) => axes,
             _ => Axes::nearest([[-1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0]]),
         };
-        let slice_mm = Some(z).filter(|z| z.is_finite() && *z > 0.0);
+        // The slices of a tilted gantry are closer together than the step between them is long.
+        let upright = self.columns().map(|[across, down, step, _]| across.cross(down).unit().dot(step.unit()).abs());
+        let slice_mm =
+            Some(z * upright.filter(|&share| share > 0.0).unwrap_or(1.0)).filter(|z| z.is_finite() && *z > 0.0);
         Layout {
             frames,
             kind: if frames == 1 { Kind::Still } else { Kind::Volume { slice_mm, axes } },
             calibration: spacing
                 .map_or(Calibration::Unknown, |spacing| Calibration::uniform(ScaleSource::VoxelSize, size, spacing)),
-            aspect: Some(y / x).filter(|aspect| (0.01..100.0).contains(aspect)).unwrap_or(1.0),
+            aspect: shape.map_or(1.0, Spacing::aspect),
             ..Layout::still(size)
         }
     }

@@ -17,7 +17,7 @@ pub fn write<'a>(extent: [u32; 3], geometry: &Geometry, masks: impl Iterator<Ite
     let reals = |numbers: &[f64]| numbers.iter().flat_map(|&number| (number as f32).to_le_bytes()).collect::<Vec<_>>();
     let mut header = [0; FIRST_VERSION_BYTES + EXTENDER_BYTES];
     for (offset, field) in [
-        (0, shorts(&[FIRST_VERSION_BYTES as i16])),
+        (0, (FIRST_VERSION_BYTES as i32).to_le_bytes().into()),
         (40, shorts(&[3, width?, height?, frames?, 1, 1, 1, 1])),
         (68, shorts(&[LABELS, BYTES, 8])),
         (76, reals(&[geometry.pixdim, [1.0; 4]].concat())),

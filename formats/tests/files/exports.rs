@@ -1,7 +1,7 @@
 use std::io::Read;
 
 use image::ImageEncoder;
-use limn_formats::export::{Sink, Zip, mask_path};
+use limn_formats::export::{Sink, Zip};
 use limn_formats::{decode_image, decode_mask};
 use limn_imaging::{Finding, Rect};
 
@@ -73,8 +73,8 @@ fn inputs_with_one_name_get_files_of_their_own_inside_the_archive() {
         ["a/x.jpg", "b/x.jpg", "x.jpg", "X.png", "../../y.jpg", "C:\\z.jpg", "a_x.png", "x_frame0001.png", "1.2.3"];
     let paths = distinct_paths(names);
     assert_eq!(
-        paths.iter().map(|path| mask_path(path)).collect::<Vec<_>>(),
-        ["a/x", "b/x", "x", "2/X", "y", "C_/z", "a_x", "2/x_frame0001", "1.2.3"].map(|stem| format!("{stem}_mask.png"))
+        paths.iter().map(|path| limn_formats::without_extension(path)).collect::<Vec<_>>(),
+        ["a/x", "b/x", "x", "2/X", "y", "C_/z", "a_x", "2/x_frame0001", "1.2.3"]
     );
     let one = |path: String| {
         let (case, stack) = outlined("x", blank_photograph(Size::square(20)), "lesion");

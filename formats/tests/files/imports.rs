@@ -63,6 +63,19 @@ fn coco_polygons_and_plain_lengths_become_a_segment_for_each_category() {
 }
 
 #[test]
+fn a_coco_polygon_is_filled_even_odd_and_a_bare_box_is_not_an_empty_mask() {
+    let coco = |x: &str| {
+        let file = format!(
+            r#"{{"images": [{{"id": 1, "file_name": "x.jpg"}}, {{"id": 2, "file_name": "y.jpg"}}], "annotations": [
+            {{"id": 7, "image_id": 1, "segmentation": {x}}}, {{"image_id": 2, "segmentation": [[0, 0, 9, 0, 9, 9]]}}]}}"#
+        );
+        on_photograph(&[("all.json", file.as_bytes())]).map(|imported| imported.combined(|_| true)[0].area())
+    };
+    assert_eq!(coco("[[0, 0, 16, 0, 16, 16, 0, 16, 0, 0, 4, 4, 12, 4, 12, 12, 4, 12, 4, 4]]"), Ok(16 * 16 - 8 * 8));
+    assert_eq!(coco("[]"), Err(MaskError::OnlyABox("7".into())));
+}
+
+#[test]
 fn public_segmentations_land_on_the_slices_that_they_name() {
     let Some(folder) = samples() else { return };
     let answers = crate::samples::answers(&folder);
@@ -92,7 +105,7 @@ fn public_segmentations_land_on_the_slices_that_they_name() {
 fn a_volumes_mask_lands_alike_whatever_the_order_and_direction_of_its_axes() {
     let Some(folder) = written("volumes") else { return };
     let (labels, masks) = (load(folder.join("labels.raw")).into_inner(), files_in(&folder.join("masks")));
-    assert_eq!(masks.len(), 55);
+    assert_eq!(masks.len(), 58);
     for stack in ["image.nii.gz", "series"].map(|name| stack_at(folder.join(name))) {
         let onto = |path: &Path| lay(&[("mask", load(path).get_ref())], "case", stack.layout(), stack.origin());
         for path in &masks {

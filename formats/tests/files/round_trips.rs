@@ -7,6 +7,10 @@ use crate::*;
 
 const LABELS: [&str; 2] = ["Läsion: \"a\"", "=1+1"];
 
+fn is_dicom(case: &Case) -> bool {
+    ["loop.dcm", "series"].contains(&&*case.name)
+}
+
 /// Blobs, or noise of any density, which has every kind of hole, spur and corner.
 fn random_mask(random: &mut fastrand::Rng, size: Size) -> Mask {
     let (grain, density) = (random.u32(1..4), random.f32());
@@ -59,7 +63,7 @@ fn what_limn_writes_it_reads_back() {
         let mut cases = cases(&folder, seed, 5);
         for format in [Format::Mask, Format::Coco, Format::Nifti, Format::DicomSeg] {
             let files = export(&mut cases, &[format]);
-            for (case, _) in cases.iter().filter(|(case, _)| format != Format::DicomSeg || case.origin.is_dicom()) {
+            for (case, _) in cases.iter().filter(|(case, _)| format != Format::DicomSeg || is_dicom(case)) {
                 let stem = limn_formats::without_extension(&case.path);
                 let own = files.iter().filter(|(path, _)| path.starts_with(stem) || path.ends_with(".json"));
                 let own: Vec<(&str, &[u8])> = own.map(|(path, bytes)| (&path[..], &bytes[..])).collect();
@@ -90,7 +94,7 @@ fn what_limn_writes_others_read_back() {
             serde_json::from_slice(&peer("read.py", &[out.path(), &folder]).unwrap()).unwrap();
         assert_eq!(found.len(), 5);
         for (format, found) in found {
-            for (case, _) in cases.iter().filter(|(case, _)| format != "dicom-seg" || case.origin.is_dicom()) {
+            for (case, _) in cases.iter().filter(|(case, _)| format != "dicom-seg" || is_dicom(case)) {
                 let stem = limn_formats::without_extension(case.path.rsplit('/').next().unwrap());
                 for ((frame, mask), outline) in (0..).zip(masks_of(case)).zip(&case.frames) {
                     let name = if case.layout.frames == 1 { stem.into() } else { frame_stem(stem, frame) };

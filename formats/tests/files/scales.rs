@@ -1,6 +1,6 @@
 use limn_formats::export::Ruler;
 use limn_formats::sorting::{Named, sort};
-use limn_imaging::{Calibration, ImagePoint, Unscaled, measure};
+use limn_imaging::{Calibration, ImagePoint, Kind, Unscaled, measure};
 
 use crate::*;
 
@@ -27,6 +27,28 @@ fn each_region_and_each_zoom_has_its_own_scale() {
     assert_eq!(zooms.map(|name| area(name, 10)), ["16.000", "64.000"]);
     let mut dropped = zooms.map(|name| Named { name: name.into(), reader: load(folder.join(name)) });
     assert_eq!(sort(&mut [], &mut dropped).cases.len(), 2);
+}
+
+#[test]
+fn exports_state_the_scale_of_the_lesions_own_region_and_invent_none() {
+    let Some(folder) = written("scales") else { return };
+    let scales = |stack: Stack<File>| {
+        let mask = Mask::from_fn(stack.layout().size, |x, y| ((120..160).contains(&x) && (20..60).contains(&y)).into());
+        let mut files =
+            export(&mut [(case("x", &stack, &["lesion"], [Some(mask)]), stack)], &[Format::Nifti, Format::DataSet]);
+        let spacing = open(files.remove("x_mask.nii.gz").unwrap()).unwrap().layout().calibration.spacing();
+        (spacing.map(|spacing| spacing.x as f32), table(&files["data-set/index.csv"])[0]["mm_per_pixel"].clone())
+    };
+    assert_eq!(scales(stack_at(folder.join("two-regions.dcm"))), (Some(0.3), "0.300000".into()));
+    assert_eq!(scales(blank_photograph(Size::square(200))), (None, String::new()));
+}
+
+#[test]
+fn tilt_and_magnification_are_allowed_for_or_named() {
+    let Some(folder) = written("scales") else { return };
+    let kind = stack_at(folder.join("tilted.nii")).layout().kind;
+    assert!(matches!(kind, Kind::Volume { slice_mm: Some(apart), .. } if (apart - 4.0).abs() < 1e-6), "{kind:?}");
+    assert!(square(&folder.join("magnified.dcm"), 10)["scale"].contains("at the detector"));
 }
 
 #[test]

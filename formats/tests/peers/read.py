@@ -78,6 +78,12 @@ def segmentation(folder, sources):
         images = [pydicom.dcmread(file) for file in sorted([*sources.glob(f"{stem}.dcm"), *sources.glob(f"{stem}/*")])]
         assert (found.PatientName, found.StudyInstanceUID) == (images[0].PatientName, images[0].StudyInstanceUID)
         assert [segment.SegmentLabel for segment in found.SegmentSequence] == class_names(folder)
+        for keyword in ["LossyImageCompressionRatio", "LossyImageCompressionMethod"]:
+            assert found.get(keyword) == images[0].get(keyword)
+        indices = [
+            frame.FrameContentSequence[0].DimensionIndexValues for frame in found.PerFrameFunctionalGroupsSequence
+        ]
+        assert all(set(values) == set(range(1, max(values) + 1)) for values in zip(*indices, strict=True))
         uids = [image.SOPInstanceUID for image in images]
         options = {"combine_segments": True, "assert_missing_frames_are_empty": True}
         if len(images) == 1:

@@ -1,5 +1,6 @@
 """Writes files for Limn to read into a folder, with pydicom, highdicom, nibabel and pycocotools."""
 
+import copy
 import itertools
 import json
 import sys
@@ -68,12 +69,28 @@ def volumes(folder):
 
     for kind in ["BINARY", "FRACTIONAL", "LABELMAP"]:
         segmentation(slices, labels, kind).save_as(folder / f"masks/{kind}.dcm")
+    twice = segmentation(slices, labels)
+    for frame in twice.PerFrameFunctionalGroupsSequence:
+        frame.DerivationImageSequence.insert(0, copy.deepcopy(frame.DerivationImageSequence[0]))
+        frame.DerivationImageSequence[0].SourceImageSequence[0].ReferencedSOPInstanceUID = highdicom.UID()
+    twice.save_as(folder / "masks/also-from-other-images.dcm")
+    padded = segmentation(slices, labels, "LABELMAP")
+    padded.PixelData = padded.PixelData.replace(b"\0", b"\3")
+    padded.SegmentSequence[0].SegmentNumber = padded.PixelPaddingValue = 3
+    padded.save_as(folder / "masks/background-3.dcm")
+    unused_rows = mask.as_reoriented([[0, -1], [1, 1], [2, 1]])
+    unused_rows.set_qform(unused_rows.affine, 1)
+    unused_rows.set_sform(np.eye(4), 0)
+    unused_rows.to_filename(folder / "masks/qform-only.nii")
     volume = highdicom.Volume(labels, affine[:, [2, 1, 0, 3]], "PATIENT", slices[0].FrameOfReferenceUID)
     segmentation(slices, volume.flip_spatial([1, 2])).save_as(folder / "masks/flipped.dcm")
     segmentation(slices, volume.permute_spatial_axes([1, 2, 0])).save_as(folder / "masks/coronal.dcm")
 
     loop = scanner.ultrasound(random.integers(0, 255, voxels.shape, np.uint8), (1, 1, 19, 16, 0.02))
     loop.FrameTimeVector = [0, 40, 40, 40, 40]
+    loop.SpecificCharacterSet, loop.PatientName = ["", "ISO 2022 IR 149"], "Hong^Gildong=洪^吉洞=홍^길동"
+    loop.LossyImageCompression, loop.LossyImageCompressionRatio = "01", [8, 2.5]
+    loop.LossyImageCompressionMethod = ["ISO_10918_1", "ISO_15444_1"]
     scanner.save(loop, folder / "loop.dcm")
     still = scanner.ultrasound(loop.pixel_array[:1])
     scanner.save(still, folder / "still.dcm")
@@ -105,6 +122,11 @@ def scales(folder):
     tall = scanner.image(np.zeros((1, 100, 200), np.uint8))
     tall.PixelSpacing = [0.4, 0.1]
     scanner.save(tall, folder / "tall-pixels.dcm")
+    tall.ImagerPixelSpacing = tall.PixelSpacing
+    scanner.save(tall, folder / "magnified.dcm")
+    # Each slice is 4 mm above the last, and 3 mm along.
+    sheared = np.array([[1, 0, 0, 0], [0, 1, 3, 0], [0, 0, 4, 0], [0, 0, 0, 1]])
+    nibabel.Nifti1Image(np.zeros((4, 4, 4), np.uint8), sheared).to_filename(folder / "tilted.nii")
 
 
 if __name__ == "__main__":

@@ -69,10 +69,7 @@ pub fn lesions(mask: &Mask, label: Label, calibration: &Calibration, aspect: f64
 
 /// A straight line's length, and the scale that it is in.
 pub fn ruler([from, to]: [ImagePoint; 2], calibration: &Calibration, aspect: f64) -> (f64, Scale) {
-    let along = |step: u8| {
-        let share = f32::from(step) / 64.0;
-        ImagePoint::new(from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share)
-    };
+    let along = |step: u8| from.towards(to, f32::from(step) / 64.0);
     let scale = calibration.scale_over(&(0..=64).map(along).collect::<Vec<_>>(), aspect);
     (scale.spacing.length(from, to), scale)
 }

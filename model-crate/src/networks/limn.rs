@@ -22,6 +22,9 @@ use crate::weights::{Role, Slot, Weights};
 use crate::{Card, Error};
 
 const HEAD_WIDTH: usize = 32;
+/// The tensors that begin with a row for each task.
+#[cfg(feature = "train")]
+pub const BY_TASK: [&str; 3] = ["task.weight", "guess.weight", "guess.bias"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -16,6 +16,8 @@ use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
 pub use self::citnet::CitNetConfig;
+#[cfg(feature = "train")]
+pub use self::limn::BY_TASK;
 pub use self::limn::LimnConfig;
 pub use self::nnformer::NnFormerConfig;
 pub use self::segtran::{Backbone, SegtranConfig};

@@ -48,7 +48,7 @@ impl Batch {
     pub fn images(&self, card: &Card, device: &Device) -> Tensor<4> {
         let side = card.preprocessing.side as usize;
         let pixels: Vec<&[i32]> = self.samples.iter().map(|sample| &sample.pixels[..]).collect();
-        if card.crop().is_some() {
+        if card.takes_volumes() {
             let shape = [pixels.len(), card.grid().height as usize, card.grid().width as usize, 1];
             return flat_tensor(bytemuck::cast_slice(&pixels.concat()).to_vec(), device).reshape(shape);
         }

@@ -23,6 +23,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 pub(crate) use self::norm::Norm;
+pub use self::parameters::keep_tasks;
 pub use self::pictures::darken_skin;
 pub use self::settings::{Case, DataSet, Modality, Settings};
 pub use self::validation::Validation;

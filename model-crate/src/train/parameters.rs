@@ -112,11 +112,10 @@ impl Layout {
             self.learned[0].find_in(&arrays)?;
         }
         let names_nothing = |prefix: &&String| !self.learned.iter().any(|slot| slot.name.starts_with(*prefix));
-        if let Some(prefix) = settings.frozen.iter().find(names_nothing) {
-            return Err(Error::Training(format!("no tensor's name begins with the frozen `{prefix}`")));
-        }
-        if let Some(prefix) = settings.orthogonal.iter().find(names_nothing) {
-            return Err(Error::Training(format!("no tensor's name begins with the orthogonal `{prefix}`")));
+        for (setting, prefixes) in [("frozen", &settings.frozen), ("orthogonal", &settings.orthogonal)] {
+            if let Some(prefix) = prefixes.iter().find(names_nothing) {
+                return Err(Error::Training(format!("no tensor's name begins with the {setting} `{prefix}`")));
+            }
         }
         if !self.learned.iter().any(|slot| settings.learns(&slot.name)) {
             return Err(Error::Training("every tensor is frozen".into()));
@@ -188,6 +187,19 @@ impl Layout {
             }
         }
         arrays
+    }
+}
+
+/// Cuts what the default network learned for each of the tasks `before` down to those that are `wanted`, so that it
+/// still fits and does not begin at random.
+pub fn keep_tasks(arrays: &mut Arrays, before: &[String], wanted: &[String]) {
+    let place = |task: &String| before.iter().position(|known| known == task);
+    let Some(kept) = wanted.iter().map(place).collect::<Option<Vec<usize>>>() else { return };
+    for name in networks::BY_TASK {
+        let Some(Array { shape, values, .. }) = arrays.get(name) else { continue };
+        let rows = kept.iter().copied().chain(before.len()..shape[0]);
+        let cut = rows.clone().filter_map(|row| values.chunks(values.len() / shape[0]).nth(row)).flatten();
+        arrays.insert(name.into(), Array::new([&[rows.count()], &shape[1..]].concat(), cut.copied().collect()));
     }
 }
 

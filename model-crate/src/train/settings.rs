@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::evaluate::Example;
 
-/// How a run learns: AdamW, with a rate that warms up and then falls to zero along a cosine.
+/// How a run learns: AdamW or Muon, with a rate that warms up and then falls to zero along a cosine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {

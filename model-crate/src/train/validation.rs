@@ -1,5 +1,3 @@
-use limn_imaging::Finding;
-use limn_imaging::score::FAILURE_IOU;
 use rayon::prelude::*;
 
 use super::DataSet;
@@ -44,11 +42,7 @@ fn mean_dice(assessments: &[Assessment], clicks: usize) -> f64 {
 
 /// Maximises the share of failures below it, less the share of good outlines below it (Youden's index).
 fn best_threshold(assessments: &[Assessment]) -> f32 {
-    let outlined = assessments.iter().filter_map(|assessment| match assessment.finding {
-        Finding::Outlined { confidence, .. } => Some((confidence, assessment.overlaps[0].iou() < FAILURE_IOU)),
-        _ => None,
-    });
-    let outlined: Vec<(f32, bool)> = outlined.collect();
+    let outlined: Vec<(f32, bool)> = assessments.iter().filter_map(Assessment::confidence_and_failure).collect();
     let share_below = |threshold: f32, failed: bool| {
         let kind = outlined.iter().filter(|outline| outline.1 == failed);
         kind.clone().filter(|outline| outline.0 < threshold).count() as f32 / kind.count().max(1) as f32

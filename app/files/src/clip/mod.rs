@@ -104,7 +104,7 @@ impl Reel {
             let event = match pass.decoder.poll() {
                 Some(event) => event,
                 None if pass.fed < samples.len() && pass.decoder.has_room() => {
-                    let bytes = blobs::read(&blobs::part(&self.coded, samples[pass.fed].bytes.clone())?)?;
+                    let bytes = blobs::read_part(&self.coded, samples[pass.fed].bytes.clone())?;
                     pass.decoder.feed(&bytes, samples[pass.fed].is_key, self.places[pass.fed])?;
                     pass.fed += 1;
                     if pass.fed == samples.len() {

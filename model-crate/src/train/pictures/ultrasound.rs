@@ -70,12 +70,7 @@ fn calipers(picture: &mut Picture, [from, to]: [ImagePoint; 2], ink: Colour, ran
     if random.random() {
         let dots = (from.distance(to) / (random.random_range(3.0..7.0) * unit)).ceil();
         for share in (1..dots as u32).map(|dot| dot as f32 / dots) {
-            picture.line(
-                [ImagePoint::new(from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share); 2],
-                unit,
-                ink,
-                0.9,
-            );
+            picture.line([from.towards(to, share); 2], unit, ink, 0.9);
         }
     }
 }

@@ -155,7 +155,7 @@ impl<'a> View<'a> {
     /// For each label in turn, how much of each cell of `grid` it covers.
     pub fn coverage(&self, grid: Size, labels: usize) -> Vec<f32> {
         let mut planes = vec![0.0; labels * grid.area()];
-        for (cell, (x, y)) in (0..grid.height).flat_map(|y| (0..grid.width).map(move |x| (x, y))).enumerate() {
+        for (cell, (x, y)) in grid.pixels().enumerate() {
             let Some(place) = self.locate_cell(x, y, grid) else { continue };
             let (corners, [across, down]) = corners(place, self.source.detailed.size());
             let weights = [(1.0 - across) * (1.0 - down), across * (1.0 - down), (1.0 - across) * down, across * down];
