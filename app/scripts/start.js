@@ -2,10 +2,10 @@
 // busy.
 
 // A worker made from a blob inherits the page's content security policy; one made from an address would need the server
-// to send it again.
-const script = new Blob([`import ${JSON.stringify(new URL("worker.js", location).href)};`], {
-  type: "text/javascript",
-});
+// to send it again. The import is dynamic, since Firefox sends a static one past the service worker, and so fails offline.
+const stub = `const loading = import(${JSON.stringify(new URL("worker.js", location).href)});
+  onmessage = ({ data }) => loading.then(({ receive }) => receive(data), reportError);`;
+const script = new Blob([stub], { type: "text/javascript" });
 const address = URL.createObjectURL(script);
 const makeWorker = (name) => new Worker(address, { type: "module", name });
 

@@ -18,7 +18,7 @@ if (self.GPUAdapter) {
 
 self.fetchModel = (file) => fetch(new URL(`models/${file}`, import.meta.url));
 
-self.addEventListener("message", async ({ data }) => {
+export async function receive(data) {
   // A model's name, sent on its own, has it loaded before the page asks.
   if (typeof data === "string") {
     loading = loading.then((module) => module.preload(data).then(() => module));
@@ -30,4 +30,4 @@ self.addEventListener("message", async ({ data }) => {
   } catch (error) {
     reportError(error);
   }
-});
+}

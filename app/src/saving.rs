@@ -16,6 +16,8 @@ use crate::storage::{Outcome, Saved, Shelf, Storage};
 
 /// Edits within this many milliseconds are saved together.
 const DELAY: u32 = 200;
+/// Room that is freed comes back at a time of the browser's choosing, so a failed save is tried again this often.
+const RETRY: u32 = 3000;
 const KEEP_NOTHING: &str = "limn.keep-nothing";
 const CURRENT: &str = "limn.current";
 
@@ -28,6 +30,7 @@ pub struct Saving {
     /// Held for the length of each use, so that saves, removals and erasing never interleave.
     storage: StoredValue<Rc<Mutex<Option<Storage>>>, LocalStorage>,
     scheduled: StoredValue<bool>,
+    retrying: StoredValue<bool>,
     persistence_asked: StoredValue<bool>,
 }
 
@@ -52,6 +55,7 @@ impl Saving {
             bytes_used: RwSignal::new(None),
             storage: StoredValue::new_local(Rc::default()),
             scheduled: StoredValue::new(false),
+            retrying: StoredValue::new(false),
             persistence_asked: StoredValue::new(false),
         }
     }
@@ -114,10 +118,14 @@ impl App {
 
     pub fn save_soon(self, case: Case) {
         case.work.write_value().unsaved = true;
-        if !std::mem::replace(&mut *self.saving.scheduled.write_value(), true) {
+        self.save_after(DELAY, self.saving.scheduled);
+    }
+
+    fn save_after(self, milliseconds: u32, is_waiting: StoredValue<bool>) {
+        if !std::mem::replace(&mut *is_waiting.write_value(), true) {
             spawn_local(async move {
-                TimeoutFuture::new(DELAY).await;
-                self.saving.scheduled.set_value(false);
+                TimeoutFuture::new(milliseconds).await;
+                is_waiting.set_value(false);
                 self.save_now().await;
             });
         }
@@ -134,7 +142,12 @@ impl App {
         let any_work = cases[0].record.read_untracked().holds_work();
         let mut outcome = Ok(());
         for case in cases {
-            outcome = outcome.and(self.saving.with(async |storage| self.save(storage, case).await).await);
+            if outcome.is_ok() || case.record.read_untracked().holds_work() {
+                outcome = outcome.and(self.saving.with(async |storage| self.save(storage, case).await).await);
+            }
+        }
+        if outcome.is_err() {
+            self.save_after(RETRY, self.saving.retrying);
         }
         self.report_saving(outcome);
         self.saving.measure(any_work).await;
@@ -181,8 +194,6 @@ impl App {
         if stored && self.saving.keeps.get_untracked() {
             let removed = self.saving.with(async |storage| storage.remove(Some(&case.key())).await).await;
             self.report_saving(removed);
-            // What did not fit may do so now.
-            self.save_now().await;
         }
     }
 

@@ -112,6 +112,8 @@ impl App {
         }
         self.cases.write().retain(|&other| other != case);
         case.editor.set(None);
+        // A stored file takes up room for as long as anything refers to it.
+        case.work.write_value().file = Blob::new().expect("an empty blob can always be made");
         spawn_local(self.forget(case));
     }
 
