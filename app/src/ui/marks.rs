@@ -8,6 +8,9 @@ use limn_imaging::{Direction, ImagePoint, Rect, Side};
 use super::measurements::{Measured, length};
 use crate::app::App;
 
+/// About the width of a caption's letters, by which one is kept from running off the screen.
+const LETTER: f32 = 8.0;
+
 /// A line on the image, in the style that its class names.
 #[derive(Clone, PartialEq)]
 struct Mark {
@@ -96,7 +99,14 @@ fn draw((Mark { class, line, handles, caption }, view): (Mark, View)) -> AnyView
     let handle = |at: ScreenPoint| view! { <g transform=format!("translate({} {})", at.x, at.y)><circle r=radius /><path d=sign /></g> };
     let words = line.first().zip(line.last()).filter(|_| !caption.is_empty()).map(|(from, to)| {
         let is_flat = (to.x - from.x).abs() > (to.y - from.y).abs();
-        let (x, y, anchor) = if is_flat { (to.x + 8.0, to.y + 4.0, "start") } else { (to.x, to.y + 18.0, "middle") };
+        let right = 2.0 * view.centre().x;
+        let (x, y, anchor) = match is_flat {
+            true if (right - 8.0 - LETTER * caption.len() as f32..right).contains(&to.x) => {
+                (right - 4.0, to.y - 8.0, "end")
+            }
+            true => (to.x + 8.0, to.y + 4.0, "start"),
+            false => (to.x, to.y + 18.0, "middle"),
+        };
         view! { <text x=x y=y text-anchor=anchor>{caption}</text> }
     });
     view! {

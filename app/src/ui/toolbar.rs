@@ -1,3 +1,4 @@
+use leptos::html;
 use leptos::prelude::*;
 use limn_editor::{Command, Controls, Section, Tool};
 use limn_imaging::Side;
@@ -7,9 +8,19 @@ use super::measurements::known_length;
 use crate::app::App;
 
 pub fn tools(app: App) -> AnyView {
+    let (kit, tool) = (NodeRef::<html::Div>::new(), Memo::new(move |_| app.controls.read().tool));
+    // On a phone the kit scrolls, and a tool may be chosen from elsewhere.
+    Effect::new(move |before: Option<Option<()>>| {
+        let place = Section::Tools.commands().position(|command| command == Command::Use(tool.get()))? as i32;
+        // Measuring the kit lays the page out, which its start is spared.
+        let kit = kit.get_untracked().filter(|_| before.is_some())?;
+        let width = kit.scroll_width() / Section::Tools.commands().count() as i32;
+        kit.set_scroll_left(kit.scroll_left().max((place + 1) * width - kit.client_width()).min(place * width));
+        Some(())
+    });
     view! {
         <nav class="tools" aria-label="Tools">
-            <div class="kit">{Section::Tools.commands().map(|tool| command(app, tool, "square")).collect_view()}</div>
+            <div class="kit" node_ref=kit>{Section::Tools.commands().map(|tool| command(app, tool, "square")).collect_view()}</div>
             <div class="history">{[Command::Undo, Command::Redo].map(|step| command(app, step, "square"))}</div>
         </nav>
     }

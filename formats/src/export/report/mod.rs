@@ -74,7 +74,10 @@ fn table(case: &Case, lesions: &[(usize, Lesion)], extras: Extras) -> String {
         row("Area", &|lesion| format!("{:.1} {}²", lesion.area, lesion.scale.unit())),
         match extras {
             Extras::None => String::new(),
-            Extras::Skin => ratio("Asymmetry", |it| it.asymmetry) + &ratio("Border irregularity", |it| it.irregularity),
+            Extras::Skin => {
+                row("Asymmetry", &|it| format!("{:.0}%", it.asymmetry * 100.0))
+                    + &ratio("Border irregularity", |it| it.irregularity)
+            }
             Extras::Ultrasound => ratio("Depth to width", |lesion| lesion.depth_to_width),
             Extras::Head => length("Ellipse circumference", |lesion| Some(lesion.ellipse?.circumference)),
         },
