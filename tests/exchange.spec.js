@@ -1,10 +1,9 @@
 // Masks in from other tools, and results out to them. The formats' own tests cover each in depth.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
 import { unzipSync, zipSync } from "fflate";
 import { breast, named, otherSkin, sample, series, skin, truthOf } from "./support/data.js";
 import { PATIENT, sliding, ultrasound } from "./support/dicom.js";
-import { command, dice, readMask } from "./support/masks.js";
+import { command, dice, readMask, unpack } from "./support/masks.js";
 import { expect, needsData, test } from "./support/test.js";
 
 needsData();
@@ -92,7 +91,6 @@ test("a painted frame comes back on that frame, and only SEG and the project nam
   await limn.open(loop);
   await page.keyboard.press("Delete");
   await limn.turnTo(2);
-  await limn.settled();
   await limn.paint(size, [50, 60], [120, 60]);
   const [painted, exports] = [await limn.mask(), {}];
   const plain = [
@@ -119,9 +117,7 @@ test("a painted frame comes back on that frame, and only SEG and the project nam
   expect(String(exports.Measurements.bytes).match(/,corrected,/g)).toHaveLength(2);
 
   for (const format of ["DICOM SEG", "NIfTI", "COCO", "Masks"]) {
-    page.once("dialog", (dialog) => dialog.accept());
-    await limn.button("Erase everything").click();
-    await limn.button("Choose files").waitFor();
+    await limn.erase();
     const { name, bytes } = exports[format];
     const members = name.endsWith(".zip") ? Object.entries(unzipSync(bytes)) : [[name, bytes]];
     const masks = members.filter(([path]) => format !== "COCO" || path.endsWith(".json"));
@@ -132,28 +128,15 @@ test("a painted frame comes back on that frame, and only SEG and the project nam
   }
 });
 
-test("the exported data set is one that the command scores and trains on", async ({ limn }, info) => {
+test("the exported data set is one that the command scores", async ({ limn }, info) => {
   await limn.visit();
   await limn.open([skin, otherSkin]);
-  await expect(limn.cases.getByRole("progressbar")).toBeHidden();
-  for (const [path, bytes] of Object.entries(unzipSync((await limn.export("Data set")).bytes))) {
-    mkdirSync(dirname(info.outputPath(path)), { recursive: true });
-    writeFileSync(info.outputPath(path), bytes);
-  }
+  await limn.allOutlined();
+  unpack((await limn.export("Data set")).bytes, info.outputPath());
   command("eval", info.outputPath("data-set"), "--task", "skin", "--csv", info.outputPath("scores.csv"));
   const [names, ...rows] = readFileSync(info.outputPath("scores.csv"), "utf8")
     .trim()
     .split("\n")
     .map((line) => line.split(","));
   expect(rows.map((row) => Number(row[names.indexOf("dice")]) > 0.995)).toEqual([true, true]);
-  command(
-    "train",
-    info.outputPath("data-set"),
-    "--steps",
-    "1",
-    "--batch",
-    "4",
-    "--out",
-    info.outputPath("mine.safetensors"),
-  );
 });

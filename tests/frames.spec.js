@@ -22,7 +22,6 @@ for (const [name, size, corner] of [
     expect((await limn.colourAt(0, await limn.place(size, ...corner)))[0]).toBeGreaterThan(240);
     for (const frame of [2, 3, 12, 7, 6, 1, 9]) {
       await limn.turnTo(frame);
-      await limn.settled();
       const [shade] = await limn.colourAt(0, await limn.place(size, 32, 40));
       expect(Math.abs(shade - ((14 + 15 * (frame - 1)) * 255) / 219), `frame ${frame}`).toBeLessThan(5);
     }
@@ -57,8 +56,6 @@ test.describe("a cine", () => {
     );
   }
 
-  const finished = (limn) => expect(limn.button("Outline all")).toBeEnabled();
-
   test.beforeEach(async ({ limn }) => {
     await limn.visit("?task=breast");
     await limn.open(await ultrasound("loop.dcm", await sliding(breast, SIZE, FRAMES, STEP), { regions }));
@@ -73,8 +70,7 @@ test.describe("a cine", () => {
     await limn.settled();
     await limn.paint(SIZE, [20, 300]);
     const painted = await limn.mask();
-    await limn.button("Outline all").click();
-    await finished(limn);
+    await limn.fill("Outline all");
     const all = await masks(limn);
     expect(Object.keys(all)).toHaveLength(FRAMES);
     expect(dice(all[2], painted)).toBe(1);
@@ -97,8 +93,7 @@ test.describe("a cine", () => {
     const [x, y] = [top % SIZE.width, Math.floor(top / SIZE.width) - 15];
     await limn.paint(SIZE, [x, y + 15], [x, y]);
     const corrected = await limn.mask();
-    await limn.button("Carry forward").click();
-    await finished(limn);
+    await limn.fill("Carry forward");
     const last = (await masks(limn))[FRAMES];
     const shift = (FRAMES - 1) * STEP;
     expect(
@@ -107,7 +102,6 @@ test.describe("a cine", () => {
     expect(last.at(x - shift, y)).toBe(255);
 
     await limn.turnTo(FRAMES);
-    await limn.settled();
     await limn.button("Smart correction").click();
     await limn.result(() => limn.drag(SIZE, [[350, 280]]));
     expect((await limn.mask()).at(350, 280)).toBe(255);
@@ -119,7 +113,6 @@ test.describe("a cine", () => {
     await page.keyboard.press("Delete");
     await limn.paint(SIZE, [100, 100]);
     await limn.turnTo(5);
-    await limn.settled();
     await limn.paint(SIZE, [300, 200]);
     await limn.button("Interpolate").click();
     const all = await masks(limn);

@@ -1,17 +1,13 @@
 // The service worker: no server needed, and no mixing of releases.
-import { chromium } from "@playwright/test";
-import { launchOptions } from "./support/browser.js";
 import { createHash } from "node:crypto";
 import { Limn } from "./support/limn.js";
-import { SAMPLE, expect, test } from "./support/test.js";
+import { SAMPLE, expect, test, testWithProfile } from "./support/test.js";
 
 test.use({ serviceWorkers: "allow" });
 
-const installed = (page) => page.waitForFunction(() => navigator.serviceWorker.controller);
-
-test("after one visit, the page starts and outlines with the server gone", async ({ limn, page, site }) => {
+test("after one visit, the page starts and outlines with the server gone", async ({ limn, site }) => {
   await limn.visit("?model=unext");
-  await installed(page);
+  await limn.installed();
   await limn.visit("?model=unext&task=skin");
   await limn.sample();
   await limn.showModels();
@@ -31,7 +27,7 @@ test("after one visit, the page starts and outlines with the server gone", async
 test("an update waits for the last tab to close, and keeps the work", async ({ limn, page, site, context }) => {
   await limn.visit();
   await limn.sample();
-  await installed(page);
+  await limn.installed();
   await limn.paint(SAMPLE, [50, 50]);
 
   const hashes = [];
@@ -63,14 +59,10 @@ test("an update waits for the last tab to close, and keeps the work", async ({ l
   }).toPass();
 });
 
-test("the browser can install the page as an app", async ({ site }, info) => {
-  // A private window installs nothing, so this needs a profile of its own.
-  const context = await chromium.launchPersistentContext(info.outputPath("profile"), launchOptions());
-  const page = await context.newPage();
-  await page.goto(site.url);
-  await installed(page);
+testWithProfile("the browser can install the page as an app", async ({ limn, page, context }) => {
+  await limn.visit();
+  await limn.installed();
   const session = await context.newCDPSession(page);
   expect((await session.send("Page.getAppManifest")).errors).toEqual([]);
   expect((await session.send("Page.getInstallabilityErrors")).installabilityErrors).toEqual([]);
-  await context.close();
 });

@@ -40,7 +40,7 @@ test("a checkpoint is confirmed, gives the command's mask, works offline, and ca
   command("import", unext, "--task", "skin", "--out", imported);
   expect(dice(await limn.mask(), await commandMask(skin, "--model", imported))).toBeGreaterThanOrEqual(0.995);
 
-  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  await limn.installed();
   site.close();
   await limn.visit(`?model=${encodeURIComponent("<b>=1+1</b>")}`);
   await limn.shown();
@@ -50,8 +50,7 @@ test("a checkpoint is confirmed, gives the command's mask, works offline, and ca
   expect(dice(await limn.mask(), await commandMask(otherSkin, "--model", imported))).toBeGreaterThanOrEqual(0.995);
 
   await limn.showModels();
-  page.once("dialog", (question) => question.accept());
-  await limn.button("Remove this model").click();
+  await limn.confirm("Remove this model");
   await expect(limn.button("<b>=1+1</b>")).toBeHidden();
   await limn.visit();
   await limn.showModels();
@@ -60,7 +59,6 @@ test("a checkpoint is confirmed, gives the command's mask, works offline, and ca
 
 test("a model file is known by its content, never takes a shipped model's place, and goes with everything else", async ({
   limn,
-  page,
 }) => {
   await limn.visit();
   await limn.pick(named("mine", readFileSync(join(root, "public/models/limn.safetensors"))));
@@ -69,8 +67,7 @@ test("a model file is known by its content, never takes a shipped model's place,
   const mask = await limn.mask();
   expect(await limn.result(() => limn.drag(mask, [[8, 8]]))).toMatchObject({ model: "limn 2" });
 
-  page.once("dialog", (question) => question.accept());
-  await Promise.all([page.waitForEvent("load"), limn.button("Erase everything").click()]);
+  await limn.erase();
   await limn.visit("?model=limn 2");
   await expect(limn.alert).toContainText("There is no model “limn 2”");
 });
@@ -143,7 +140,7 @@ test("a wrong or damaged file is refused by the first tensor that does not fit, 
     [changed(narrower), "the tensor `dbn2.bias` has the shape [24], where the network needs [32]"],
     [changed().subarray(0, -1), "the tensor `final.bias` is damaged or cut off"],
     [readFileSync(unext).subarray(0, 3_000_000), "its archive is damaged or cut short"],
-    [readFileSync(join(root, "model-crate/fixtures/pytorch/nested.pth")), "none of which has a tensor `0.bias`"],
+    [readFileSync(join(root, "model-crate/fixtures/pytorch/nested.pth")), "its first tensor is `0.bias`"],
     [readFileSync(skin), "not a PyTorch checkpoint"],
   ]) {
     await limn.pick(named("model.pth", bytes));

@@ -11,6 +11,11 @@ export default defineConfig({
   // These only end a test that hangs. Speed is the benchmark's concern.
   timeout: 300_000,
   expect: { timeout: 60_000 },
+  projects: [
+    { name: "checks", testIgnore: "stress/*", grepInvert: /@slow/ },
+    // These take minutes each: the larger networks on a software adapter, and all in stress/.
+    { name: "stress", grep: /@slow|stress\//, timeout: 3_600_000 },
+  ],
   use: {
     launchOptions: launchOptions(),
     viewport: { width: 1440, height: 900 },

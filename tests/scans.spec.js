@@ -101,7 +101,6 @@ test("a series is one volume with window presets, and comes back after a reload 
   await expect.poll(liver).toBeGreaterThan(usual + 30);
 
   await limn.turnTo(3);
-  await limn.settled();
   await limn.paint(size, [100, 100]);
   const project = await limn.export("Project");
   await page.waitForTimeout(1000);

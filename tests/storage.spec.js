@@ -2,7 +2,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
-import { Limn } from "./support/limn.js";
 import { dice } from "./support/masks.js";
 import { root } from "./support/site.js";
 import { SAMPLE, expect, test } from "./support/test.js";
@@ -25,12 +24,6 @@ const expectStored = (page, ...cases) => expect.poll(() => stored(page)).toEqual
 const asksBeforeLeaving = (page) =>
   page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
 
-async function anotherTab({ page, site }) {
-  const tab = new Limn(await page.context().newPage(), site);
-  await tab.visit();
-  return tab;
-}
-
 test("a stroke is saved unasked, and reopening returns to its case", async ({ limn, page }) => {
   await limn.visit();
   await limn.sample("Synthetic breast scan");
@@ -41,7 +34,7 @@ test("a stroke is saved unasked, and reopening returns to its case", async ({ li
   const mask = await limn.mask();
   await page.close();
 
-  const tab = await anotherTab(limn);
+  const tab = await limn.anotherTab();
   await expect(tab.status).toHaveText("Corrected");
   expect((await tab.download("Export mask")).name).toBe("second_mask.png");
   expect(dice(await tab.mask(), mask)).toBe(1);
@@ -91,7 +84,7 @@ test("two tabs that edit one case both keep their work", async ({ limn, page }) 
   await limn.visit();
   await limn.sample();
   await expectStored(page, "Suggested");
-  const second = await anotherTab(limn);
+  const second = await limn.anotherTab();
   await expect(second.status).toContainText("Skin lesion");
   await limn.paint(SAMPLE, [50, 50]);
   await expectStored(page, "Corrected");
@@ -99,7 +92,7 @@ test("two tabs that edit one case both keep their work", async ({ limn, page }) 
   await expect(second.alert).toContainText("also changed in another tab");
   await expectStored(page, "Corrected", "Corrected");
 
-  const [third, found] = [await anotherTab(limn), []];
+  const [third, found] = [await limn.anotherTab(), []];
   for (const row of [0, 1]) {
     await third.cases.getByRole("listitem").nth(row).click();
     const mask = await third.mask();
@@ -162,7 +155,7 @@ test("“Erase everything” asks, then empties the device and every tab", async
   await limn.sample();
   await limn.paint(SAMPLE, [50, 50]);
   await expectStored(page, "Corrected");
-  const second = await anotherTab(limn);
+  const second = await limn.anotherTab();
   await expect(second.status).toHaveText("Corrected");
 
   page.once("dialog", (dialog) => dialog.dismiss());

@@ -8,8 +8,6 @@ import { expect, needsData, test } from "./support/test.js";
 
 needsData();
 
-const allOutlined = (limn) => expect(limn.cases.getByRole("progressbar")).toBeHidden();
-
 test("a dropped folder is outlined in the background, and files of one name get a mask each", async ({
   limn,
   page,
@@ -30,7 +28,7 @@ test("a dropped folder is outlined in the background, and files of one name get 
     for (const type of ["dragEnter", "dragOver", "drop"])
       await input.send("Input.dispatchDragEvent", { type, x: 400, y: 400, data });
   });
-  await allOutlined(limn);
+  await limn.allOutlined();
   await expect(limn.cases.locator("img")).toHaveCount(2);
   await expect(limn.alert).toBeHidden();
 
@@ -59,12 +57,10 @@ test("Enter accepts and moves on, and a project brings everything back on anothe
   await expect(page.getByText("2 / 3")).toBeVisible();
   await limn.paint(await limn.mask(), [10, 10]);
   const corrected = await limn.mask();
-  await allOutlined(limn);
+  await limn.allOutlined();
   const project = await limn.export("Project");
 
-  page.once("dialog", (dialog) => dialog.accept());
-  await limn.button("Erase everything").click();
-  await limn.button("Choose files").waitFor();
+  await limn.erase();
   await limn.pick(named(project.name, project.bytes));
   await expect(limn.cases.getByRole("listitem")).toHaveText([
     /1.jpg\s*Accepted/,
@@ -82,7 +78,7 @@ test("doubtful masks are marked, and can be put first", async ({ limn, page }) =
   await limn.open(
     ["sure", "unsure", "lost"].map((name) => ({ name, mimeType: "image/jpeg", buffer: readFileSync(skin) })),
   );
-  await allOutlined(limn);
+  await limn.allOutlined();
   await limn.button("Doubtful first").click();
   const rows = limn.cases.getByRole("listitem");
   await expect(rows).toContainText([/lost\s*Doubtful/, /unsure\s*Doubtful/, /^sure\s*Suggested/]);

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { breast } from "../support/data.js";
 import { sliding, ultrasound } from "../support/dicom.js";
-import { median, repeat, tabMemory, table, withPage } from "./measure.js";
+import { longestTask, median, repeat, tabMemory, table, watchTasks, withPage } from "./measure.js";
 
 /** Runs in the page. Notes when files are chosen, and each time that a picture is drawn. */
 function watch() {
@@ -42,10 +42,17 @@ export async function playCines(browser, scratch) {
       await page.evaluate(() => (window.drawn.length = 0));
       await page.waitForTimeout(10_000);
       const drawn = await page.evaluate(() => window.drawn);
+      const memory = await tabMemory(browser);
+      await limn.button("Play").click();
+      await limn.settled();
+      await watchTasks(page);
+      await limn.paint(size, [20, 20]);
+      await limn.saved();
       return {
         "Carrying a mask through all, s": carrying,
         "Frames drawn a second": ((drawn.length - 1) / (drawn.at(-1) - drawn[0])) * 1000,
-        "Tab's memory, MB": await tabMemory(browser),
+        "Tab's memory, MB": memory,
+        "Longest task while saving an edit, ms": (await longestTask(page)) || "under 50",
       };
     });
     rows.push({ Frames: count, "File, MB": buffer.length / 1e6, "Drop to first frame, ms": median(firsts), ...row });

@@ -2,16 +2,13 @@
 import { join } from "node:path";
 import sharp from "sharp";
 import { twelveMegapixels } from "../support/data.js";
-import { median, quantile, repeat, tabMemory, table, withPage } from "./measure.js";
+import { longestTask, median, quantile, repeat, tabMemory, table, watchTasks, withPage } from "./measure.js";
 
 const OPERATIONS = ["Shift+S", "g", "Shift+G", "Shift+F", "k", "Shift+K", "Delete"];
 
 /** Runs in the page. Times each event from its dispatch until its pixels can be read from the mask's canvas. */
 function watch() {
-  Object.assign(window, { handled: [], longTasks: [] });
-  new PerformanceObserver((tasks) =>
-    window.longTasks.push(...tasks.getEntries().map(({ duration }) => duration)),
-  ).observe({ type: "longtask" });
+  window.handled = [];
   for (const type of ["pointermove", "pointerup", "keydown", "change"]) {
     addEventListener(type, () => (window.dispatched = performance.now()), { capture: true });
     addEventListener(type, () => {
@@ -24,6 +21,7 @@ function watch() {
 
 async function open(limn, page, path) {
   await page.evaluate(watch);
+  await watchTasks(page);
   await limn.open(path);
   const ms = await sinceDispatch(page);
   // Long enough for the first save too.
@@ -33,9 +31,6 @@ async function open(limn, page, path) {
 
 const sinceDispatch = (page) =>
   page.evaluate(() => performance.getEntriesByName("limn:mask").at(-1).startTime - window.dispatched);
-
-/** Browsers report only tasks of 50 ms or more, so 0 means that there was none. */
-const longestTask = (page) => page.evaluate(() => Math.max(0, ...window.longTasks));
 
 async function timed(page, type, action) {
   await page.evaluate(() => (window.handled.length = 0));

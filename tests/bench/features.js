@@ -49,7 +49,6 @@ async function timeVolume(limn, page, path, [width, height, depth]) {
     [depth, 0.1],
   ]) {
     await limn.turnTo(slice);
-    await limn.settled();
     await limn.drag(
       size,
       [margin, 1 - margin].map((share) => [share * width, share * height]),

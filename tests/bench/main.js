@@ -6,6 +6,7 @@ import { chromium } from "@playwright/test";
 import { launchOptions } from "../support/browser.js";
 import { playCines } from "./cine.js";
 import { editPhotographs } from "./editing.js";
+import { endure } from "./endurance.js";
 import { compareEngines, compareWebGpu } from "./engines.js";
 import { timeFeatures } from "./features.js";
 import { timeModels } from "./models.js";
@@ -22,6 +23,7 @@ const parts = {
   cores: outlineOnCores,
   cine: playCines,
   features: timeFeatures,
+  endurance: endure,
 };
 const scratch = mkdtempSync(join(tmpdir(), "limn-bench-"));
 const browser = await chromium.launch(launchOptions({ webgpu: true }));

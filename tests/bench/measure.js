@@ -32,6 +32,18 @@ export async function tabMemory(browser) {
   return Math.max(...tabs.map((tab) => held(tab).reduce((sum, [, kibibytes]) => sum + (kibibytes * 1024) / 1e6, 0)));
 }
 
+/** Notes the page's long tasks from now on. */
+export const watchTasks = (page) =>
+  page.evaluate(() => {
+    window.longest = 0;
+    const note = (all) =>
+      all.getEntries().forEach(({ duration }) => (window.longest = Math.max(window.longest, duration)));
+    new PerformanceObserver(note).observe({ type: "longtask" });
+  });
+
+/** Browsers report only tasks of 50 ms or more, so 0 means that there was none. */
+export const longestTask = (page) => page.evaluate(() => window.longest);
+
 /** A page whose model has loaded, and which has run nothing. */
 export async function withPage(browser, work) {
   const [site, page] = [

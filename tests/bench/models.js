@@ -5,7 +5,7 @@ import { hippocampus, skin } from "../support/data.js";
 import { command } from "../support/masks.js";
 import { dist } from "../support/site.js";
 import { gzipped } from "./link.js";
-import { median, repeat, table, withPage } from "./measure.js";
+import { longestTask, median, repeat, table, watchTasks, withPage } from "./measure.js";
 
 export async function timeModels(browser) {
   const listings = JSON.parse(readFileSync(join(dist, "models/index.json")));
@@ -15,17 +15,12 @@ export async function timeModels(browser) {
     const timings = await withPage(browser, async (limn, page) => {
       await limn.visit(`?engine=cpu&model=${name}&task=${task}`);
       const first = await limn.open(input);
-      await page.evaluate(() => {
-        window.longest = 0;
-        const note = (all) =>
-          all.getEntries().forEach(({ duration }) => (window.longest = Math.max(window.longest, duration)));
-        new PerformanceObserver(note).observe({ type: "longtask" });
-      });
+      await watchTasks(page);
       const later = await repeat(7, () => limn.result(() => limn.button("Outline again").click()));
       return {
         "First pass, ms": first.ms,
         "Later passes, ms": median(later.map(({ ms }) => ms)),
-        "Longest task meanwhile, ms": (await page.evaluate(() => window.longest)) || "under 50",
+        "Longest task meanwhile, ms": (await longestTask(page)) || "under 50",
       };
     });
     const report = command(

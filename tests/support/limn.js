@@ -1,6 +1,15 @@
 import { readFileSync } from "node:fs";
 import { readMask } from "./masks.js";
 
+/** Where on the screen the centre of a pixel is, while an image of this size fits the viewport's `box`. */
+export function onScreen(box, { width, height, aspect = 1 }, x, y) {
+  const scale = Math.min((box.width - 24) / width, (box.height - 24) / height / aspect);
+  return [
+    box.x + box.width / 2 + (x + 0.5 - width / 2) * scale,
+    box.y + box.height / 2 + (y + 0.5 - height / 2) * scale * aspect,
+  ];
+}
+
 /** The page, as a user works it. */
 export class Limn {
   constructor(page, site) {
@@ -73,22 +82,57 @@ export class Limn {
   }
 
   /** Counts from 1, as the page does. */
-  turnTo(frame) {
-    return this.page.getByLabel("Frame", { exact: true }).fill(String(frame));
+  async turnTo(frame) {
+    await this.page.getByLabel("Frame", { exact: true }).fill(String(frame));
+    await this.settled();
+  }
+
+  /** Presses one of the buttons that fill in many frames, and waits until that is done. */
+  async fill(name) {
+    await this.button(name).click();
+    await this.button("Outline all").and(this.page.locator(":enabled")).waitFor();
+  }
+
+  allOutlined() {
+    return this.cases.getByRole("progressbar").waitFor({ state: "hidden" });
+  }
+
+  /** Waits until the service worker has the page. */
+  installed() {
+    return this.page.waitForFunction(() => navigator.serviceWorker.controller);
+  }
+
+  async anotherTab() {
+    const tab = new Limn(await this.page.context().newPage(), this.site);
+    await tab.visit();
+    return tab;
+  }
+
+  /** Clicks a button, and says yes if it asks. */
+  async confirm(name, options) {
+    const accept = (question) => question.accept();
+    this.page.on("dialog", accept);
+    await this.button(name)
+      .click(options)
+      .finally(() => this.page.off("dialog", accept));
+  }
+
+  async erase() {
+    await Promise.all([this.page.waitForEvent("load"), this.confirm("Erase everything")]);
+    await this.button("Choose files").waitFor();
+  }
+
+  async removeCase(options) {
+    await this.page.getByText("This case", { exact: true }).evaluate((summary) => (summary.parentNode.open = true));
+    await this.confirm("Remove this case", options);
   }
 
   async mask() {
     return readMask((await this.download("Export mask")).bytes);
   }
 
-  /** Where on the screen the centre of a pixel is, while an image of this size fits the window. */
-  async place({ width, height, aspect = 1 }, x, y) {
-    const box = await this.viewport.boundingBox();
-    const scale = Math.min((box.width - 24) / width, (box.height - 24) / height / aspect);
-    return [
-      box.x + box.width / 2 + (x + 0.5 - width / 2) * scale,
-      box.y + box.height / 2 + (y + 0.5 - height / 2) * scale * aspect,
-    ];
+  async place(size, x, y) {
+    return onScreen(await this.viewport.boundingBox(), size, x, y);
   }
 
   /** Presses the mouse on the first pixel, and drags it through the rest. */

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, parse } from "node:path";
+import { dirname, join, parse } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { unzipSync } from "fflate";
 import sharp from "sharp";
 import { root } from "./site.js";
 
@@ -33,6 +34,15 @@ export function dice(a, b) {
   if (a.width !== b.width || a.height !== b.height) throw new Error("the masks differ in size");
   const both = a.data.reduce((sum, value, index) => sum + (value > 0 && b.data[index] > 0), 0);
   return a.area + b.area === 0 ? 1 : (2 * both) / (a.area + b.area);
+}
+
+/** Writes an exported zip's files into a folder, and gives their paths in it. */
+export function unpack(zip, folder) {
+  return Object.entries(unzipSync(zip)).map(([path, bytes]) => {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), bytes);
+    return path;
+  });
 }
 
 export function command(...words) {

@@ -31,6 +31,16 @@ export const test = base.extend({
   },
 });
 
+/** With a profile on disk. Other tests have a private window, which installs nothing and frees no storage. */
+export const testWithProfile = test.extend({
+  context: async ({ playwright, launchOptions, viewport, serviceWorkers }, use, info) => {
+    const options = { ...launchOptions, viewport, serviceWorkers };
+    const context = await playwright.chromium.launchPersistentContext(info.outputPath("profile"), options);
+    await use(context);
+    await context.close();
+  },
+});
+
 export function needsData() {
   test.skip(!shared, "LIMN_TEST_DATA is not set");
 }

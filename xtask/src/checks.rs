@@ -1,14 +1,15 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::setup::{self, PEERS, WASM};
+use crate::setup::{self, CHROMIUM, FIREFOX, PEERS, WASM};
 use crate::{TEST_DATA, build_site};
 
 /// The quickest checks come first. Each uses the profile of the real build, so that no dependency is built twice.
 pub fn run(shell: &Shell) -> Result<()> {
     setup::lint_tools(shell)?;
     setup::for_site(shell)?;
-    setup::browser(shell)?;
+    setup::browser(shell, CHROMIUM)?;
+    setup::browser(shell, FIREFOX)?;
     let python = setup::python(shell)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "{python} -m ruff format --check --no-cache {PEERS} model-crate").run()?;
@@ -40,8 +41,7 @@ pub fn run(shell: &Shell) -> Result<()> {
         cmd!(shell, "cargo test --locked --release {packages...}").run()?;
     }
     build_site(shell)?;
-    // Those left out take minutes on a software adapter. docs/networks.md has their command.
-    cmd!(shell, "playwright test --config tests --grep-invert @slow").run()?;
+    cmd!(shell, "playwright test --config tests --project checks").run()?;
 
     if shell.var_os(TEST_DATA).is_none() {
         eprintln!("skipped: every test that needs real images, because {TEST_DATA} is not set");

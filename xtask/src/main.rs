@@ -22,6 +22,8 @@ enum Task {
     Build,
     /// Run every check
     Test,
+    /// Run the browser tests that are too long for every change: kills, damaged files and large networks on WebGPU
+    Stress,
     /// Print the benchmark table
     Bench,
     /// Build the site and the command, and pack both into release/
@@ -53,11 +55,12 @@ fn main() -> Result<()> {
         }
         Task::Build => build_site(&shell),
         Task::Test => checks::run(&shell),
+        Task::Stress => {
+            prepare_to_measure(&shell)?;
+            Ok(cmd!(shell, "playwright test --config tests --project stress").run()?)
+        }
         Task::Bench => {
-            shell.var(TEST_DATA).with_context(|| format!("set {TEST_DATA} to the test data's folder"))?;
-            setup::browser(&shell)?;
-            build_site(&shell)?;
-            build_command(&shell)?;
+            prepare_to_measure(&shell)?;
             Ok(cmd!(shell, "node tests/bench/main.js").run()?)
         }
         Task::Package => package(&shell),
@@ -74,6 +77,13 @@ fn build_command(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "cargo build --release --locked --package limn").run()?)
 }
 
+fn prepare_to_measure(shell: &Shell) -> Result<()> {
+    shell.var(TEST_DATA).with_context(|| format!("set {TEST_DATA} to the test data's folder"))?;
+    setup::browser(shell, setup::CHROMIUM)?;
+    build_site(shell)?;
+    build_command(shell)
+}
+
 fn package(shell: &Shell) -> Result<()> {
     build_site(shell)?;
     build_command(shell)?;
@@ -81,7 +91,9 @@ fn package(shell: &Shell) -> Result<()> {
     let staging = shell.create_temp_dir()?;
     let staging = staging.path();
     cmd!(shell, "cp -R dist {staging}/site").run()?;
-    shell.copy_file("target/release/limn", staging)?;
+    for file in ["target/release/limn", "LICENSE-APACHE", "LICENSE-MIT"] {
+        shell.copy_file(file, staging)?;
+    }
     shell.create_dir("release")?;
-    Ok(cmd!(shell, "tar -czf release/{name}.tar.gz -C {staging} limn site").run()?)
+    Ok(cmd!(shell, "tar -czf release/{name}.tar.gz -C {staging} limn site LICENSE-APACHE LICENSE-MIT").run()?)
 }

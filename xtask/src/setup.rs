@@ -9,8 +9,6 @@ use xshell::{Shell, cmd};
 pub const WASM: &str = "wasm32-unknown-unknown";
 /// The last release that builds with the workspace's `rust-version`.
 const TRUNK: &str = "0.21.14";
-/// Names the browser for the tests, where it is not on the path.
-const BROWSER: &str = "LIMN_BROWSER";
 /// Names the Python that the formats' tests run other tools' readers and writers with.
 const PYTHON: &str = "LIMN_PYTHON";
 pub const PEERS: &str = "formats/tests/peers";
@@ -71,23 +69,44 @@ pub fn python(shell: &Shell) -> Result<PathBuf> {
     Ok(python)
 }
 
-/// Leaves a Chromium's path in the shell's environment.
-pub fn browser(shell: &Shell) -> Result<()> {
-    let names = [
+pub struct Browser {
+    /// Names it for the tests, and for this where it is not on the path.
+    variable: &'static str,
+    debian_package: &'static str,
+    programs: &'static [&'static str],
+}
+
+pub const CHROMIUM: Browser = Browser {
+    variable: "LIMN_BROWSER",
+    debian_package: "chromium",
+    programs: &[
         "chromium",
         "chromium-browser",
         "google-chrome",
         "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    ];
-    let find =
-        || env::var_os(BROWSER).map(PathBuf::from).or_else(|| names.iter().find_map(|name| which::which(name).ok()));
-    let advice = format!("install Chromium (on Debian: sudo apt-get install chromium), or set {BROWSER} to its path");
+    ],
+};
+
+pub const FIREFOX: Browser = Browser {
+    variable: "LIMN_FIREFOX",
+    debian_package: "firefox-esr",
+    programs: &["firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox"],
+};
+
+/// Leaves its path in the shell's environment.
+pub fn browser(shell: &Shell, Browser { variable, debian_package, programs }: Browser) -> Result<()> {
+    let on_path = || programs.iter().find_map(|name| which::which(name).ok());
+    let find = || env::var_os(variable).map(PathBuf::from).or_else(on_path);
+    let advice = format!(
+        "install {} (on Debian: sudo apt-get install {debian_package}), or set {variable} to its path",
+        programs[0]
+    );
     if find().is_none() && cmd!(shell, "id -u").quiet().read().is_ok_and(|user| user == "0") {
         cmd!(shell, "apt-get update -qq").run().context(advice.clone())?;
-        let install = cmd!(shell, "apt-get install -qq --no-install-recommends chromium");
+        let install = cmd!(shell, "apt-get install -qq --no-install-recommends {debian_package}");
         install.env("DEBIAN_FRONTEND", "noninteractive").run().context(advice.clone())?;
     }
-    shell.set_var(BROWSER, find().context(advice)?);
+    shell.set_var(variable, find().context(advice)?);
     Ok(())
 }
 
