@@ -59,6 +59,8 @@ function watchGpu() {
 /** Opens a site with an empty cache and waits for its first mask. `measure(page, first mark's time)` gives the result. */
 async function visit(browser, site, { engine, model }, measure) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
+  // The browser is busy for a while with its new window and profile, which is no part of either page's load.
+  await page.waitForTimeout(1000);
   await page.addInitScript(supply, readFileSync(skin, "base64"));
   await page.goto(`${site.url}?engine=${engine}&model=${model}&task=skin`, { waitUntil: "commit" });
   const first = await page.evaluate(
