@@ -25,7 +25,7 @@ pub struct Arguments {
     /// A TOML file that sets the card, the data sets and how to learn
     #[arg(long, conflicts_with_all = ["architecture", "task", "labels", "modality"])]
     recipe: Option<PathBuf>,
-    /// Weights to start from: a model's name, a model file, or timm's ImageNet MobileNetV3 or ResNet [default: the model limn,
+    /// Weights to start from: a model's name (unext-skin or unext-breast for UNeXt), a model file, or timm's ImageNet MobileNetV3 or ResNet [default: the model limn,
     /// or with --architecture or --recipe, none]
     #[arg(long, value_name = "NAME-OR-FILE")]
     from: Option<String>,

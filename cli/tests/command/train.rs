@@ -163,4 +163,6 @@ fn fine_tuning_for_a_known_task_begins_with_all_that_the_model_knew_of_it() {
         |model| scores(work.path(), &["heads", "--task", "fetal-head", "--model", model])["dice"]["mean"].as_f64();
     assert!((dice("mine").unwrap() - dice("limn").unwrap()).abs() < 5e-4);
     assert_eq!(model(work.path().join("mine")).card.elliptical_tasks, ["fetal-head"]);
+    let others = scores(work.path(), &[data.to_str().unwrap(), "--split", "val", "--model", "mine"]);
+    assert!(others["dice"]["mean"].as_f64().unwrap() > 0.95, "four images must not narrow what it accepts: {others}");
 }

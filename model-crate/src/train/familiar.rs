@@ -15,8 +15,14 @@ const PICTURES: usize = 1000;
 const SHRINKAGE: f64 = 0.02;
 /// The limit lies this far above the strangeness of 99% of the validation images, to leave room for other clinics.
 const MARGIN: f32 = 0.2;
+/// With fewer validation images than this, the limit would turn away many more than one in fifty of their kind.
+const LEAST_HELD_OUT: usize = 50;
 
+/// Gives no arrays where the data is too little to tell what is unlike it.
 pub fn fit(file: &ModelFile, sampler: &Sampler) -> Result<Arrays, Error> {
+    if sampler.data().iter().map(|set| set.validation.len()).sum::<usize>() < LEAST_HELD_OUT {
+        return Ok(Arrays::new());
+    }
     let model = Model::new(file, &Engine::cpu())?;
     let look = |image: &Image| {
         pollster::block_on(model.impression(&model.encode(image)))
