@@ -34,8 +34,8 @@ export async function playCines(browser, scratch) {
     const row = await withPage(browser, async (limn, page) => {
       await open(limn, page, path);
       const started = performance.now();
-      await limn.button("Carry forward").click();
-      await limn.button("Stop").waitFor({ state: "hidden", timeout: 0 });
+      page.setDefaultTimeout(0);
+      await limn.fill("Carry forward");
       const carrying = (performance.now() - started) / 1000;
       await page.waitForTimeout(2000);
       await limn.button("Play").click();
