@@ -13,7 +13,7 @@ export default defineConfig({
   expect: { timeout: 60_000 },
   projects: [
     { name: "checks", testIgnore: "stress/*", grepInvert: /@slow/ },
-    // These take minutes each: the larger networks on a software adapter, and all in stress/.
+    // These take long: the larger networks on a software adapter, and all in stress/.
     { name: "stress", grep: /@slow|stress\//, timeout: 3_600_000 },
   ],
   use: {
