@@ -1,10 +1,11 @@
 //! Convolution as it is defined, window by window.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8};
+use fearless_simd::{Level, dispatch};
 
 use super::bands::Patches;
-use super::product::{Panels, Sums, Word, add_products, for_each_panel, zeros};
+use super::product::{Panels, Word, add_products, zeros};
+use super::registers::{Register, for_each_panel, load, multiply_add, store};
 use super::{Lanes, TILE};
 
 /// Each sum is multiplied by its channel's entry in `scales`.
@@ -12,29 +13,40 @@ pub(super) fn dense<W: Word>(
     patches: &Patches<'_, W>,
     side: usize,
     weights: &Panels<W>,
+    affine: [&[Lanes]; 2],
+    output: &mut [Lanes],
+) {
+    dispatch!(Level::new(), simd => for_each_panel!(simd, affine[0].len(), |first, R, V| {
+        dense_panel::<W, _, R<_>, V>(simd, first, patches, side, weights, affine, output)
+    }));
+}
+
+#[inline(always)]
+fn dense_panel<W: Word, S: Simd, R: Register<S>, const V: usize>(
+    simd: S,
+    first: usize,
+    patches: &Patches<'_, W>,
+    side: usize,
+    weights: &Panels<W>,
     [scales, bias]: [&[Lanes]; 2],
     output: &mut [Lanes],
 ) {
-    let (values, run, vectors) = (&*patches.values, side * patches.channels, bias.len());
-    dispatch!(Level::new(), simd => {
-        for_each_panel!(vectors, |first, V| {
-            let (panel, scales, bias) = (weights.panel::<V>(first), &scales[first..][..V], &bias[first..][..V]);
-            for (origins, output) in tiles(&patches.origins, output, vectors) {
-                let mut sums = zeros::<W, _, V>(simd);
-                for y in 0..side {
-                    add_products(simd, &mut sums, &values[y * patches.row_length..], origins, &panel[y * run..][..run]);
-                }
-                let mut results = zeros::<f32, _, V>(simd);
-                for vector in 0..V {
-                    let (scale, bias) = (f32::load(simd, &scales[vector]), f32::load(simd, &bias[vector]));
-                    for (results, sums) in results.iter_mut().zip(&sums) {
-                        results[vector] = W::floats(sums[vector]).mul_add(scale, bias);
-                    }
-                }
-                store(results, &mut output[first..], vectors);
+    let (values, run, vectors, width) = (&*patches.values, side * patches.channels, bias.len(), V * R::VECTORS);
+    let (scales, bias) = (&scales[first..][..width], &bias[first..][..width]);
+    for (origins, output) in tiles(&patches.origins, output, vectors) {
+        let mut sums = zeros::<W, S, R, V>(simd);
+        for y in 0..side {
+            let rows = weights.rows([first, width], y * run, run);
+            add_products::<W, S, R, V>(simd, &mut sums, &values[y * patches.row_length..], origins, rows);
+        }
+        let (scales, mut results) = (load::<S, R, V>(simd, scales), [load::<S, R, V>(simd, bias); TILE]);
+        for (results, sums) in results.iter_mut().zip(&sums) {
+            for index in 0..V {
+                results[index] = W::floats::<S, R>(sums[index]).mul_add(scales[index], results[index]);
             }
-        });
-    });
+        }
+        store_tile(results, &mut output[first..], vectors);
+    }
 }
 
 /// A depthwise kernel's taps, less those that are zero in every channel.
@@ -62,20 +74,17 @@ pub(super) fn depthwise(patches: &Patches<'_, Lanes>, taps: &Taps, bias: &[Lanes
             // Windows of one length need one bounds check between them.
             let window = |origin: usize| &values[origin..][..reach];
             let windows = [window(a), window(b), window(c), window(d)];
-            for_each_panel!(vectors, |first, V| {
-                let mut sums = zeros::<f32, _, V>(simd);
-                for (vector, bias) in bias[first..][..V].iter().enumerate() {
-                    sums.iter_mut().for_each(|sums| sums[vector] = f32::load(simd, bias));
-                }
-                for (offset, weights) in offsets.iter().zip(taps.weights.panel::<V>(first)) {
-                    for (vector, weights) in weights.iter().enumerate() {
-                        let (at, weights) = (offset + first + vector, f32::load(simd, weights));
-                        for (sums, window) in sums.iter_mut().zip(windows) {
-                            sums[vector] = f32::load(simd, &window[at]).mul_add(weights, sums[vector]);
-                        }
+            for_each_panel!(simd, vectors, |first, R, V| {
+                let mut sums: [[R<_>; V]; TILE] = [load(simd, &bias[first..]); TILE];
+                let width = size_of_val(&sums[0]) / size_of::<Lanes>();
+                let rows = taps.weights.rows([first, width], 0, offsets.len());
+                for (offset, weights) in offsets.iter().zip(rows.chunks_exact(width)) {
+                    let weights = load(simd, weights);
+                    for (sums, window) in sums.iter_mut().zip(windows) {
+                        multiply_add(sums, load(simd, &window[offset + first..]), weights);
                     }
                 }
-                store(sums, &mut output[first..], vectors);
+                store_tile(sums, &mut output[first..], vectors);
             });
         }
     });
@@ -95,10 +104,10 @@ fn tiles<'a>(
 
 /// Writes as many of a tile's pixels, `vectors` apart, as there is room for.
 #[inline(always)]
-fn store<S: Simd, const V: usize>(results: Sums<f32, S, V>, output: &mut [Lanes], vectors: usize) {
-    for (pixel, results) in results.iter().enumerate() {
-        if let Some(output) = output.get_mut(pixel * vectors..).and_then(<[_]>::first_chunk_mut::<V>) {
-            results.iter().zip(output).for_each(|(result, output)| f32x8::store_array(*result, output));
+fn store_tile<S: Simd, R: Register<S>, const V: usize>(results: [[R; V]; TILE], output: &mut [Lanes], vectors: usize) {
+    for (pixel, results) in results.into_iter().enumerate() {
+        if let Some(output) = output.get_mut(pixel * vectors..pixel * vectors + V * R::VECTORS) {
+            store(results, output);
         }
     }
 }

@@ -2,11 +2,11 @@ use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
 use burn::backend::ops::FloatTensorOps;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8};
+use fearless_simd::{Level, dispatch};
 
 use super::bands::{Bands, Patches};
 use super::convolve::{Ending, Packing};
-use super::product::{Word, for_each_panel};
+use super::registers::{Register, for_each_panel, load, multiply_add, store};
 use super::resample::{max_pool, near_and_far};
 use super::{Dense, Grouping, LANES, Lanes, add_to, filled, sum_over, tensor};
 use crate::ops::training::KernelGradients;
@@ -56,7 +56,7 @@ impl KernelGradients for Flex {
                 Correlation { patches: &band.patches(band.input), gradient, vectors: outputs / LANES, window };
             let sums = sums.as_chunks_mut().0;
             dispatch!(Level::new(), simd => {
-                for_each_panel!(outputs / LANES, |first, V| correlation.add_to::<_, V>(simd, first, sums));
+                for_each_panel!(simd, outputs / LANES, |first, R, V| correlation.add_to::<_, R<_>, V>(simd, first, sums));
             });
         });
         tensor(sums, shape)
@@ -150,16 +150,16 @@ struct Correlation<'a> {
 }
 
 impl Correlation<'_> {
-    /// Adds them to `V` vectors of the kernel's output channels, from `first` on.
+    /// Adds them to `V` registers of the kernel's output channels, from `first` on.
     #[inline(always)]
-    fn add_to<S: Simd, const V: usize>(&self, simd: S, first: usize, kernel: &mut [Lanes]) {
+    fn add_to<S: Simd, R: Register<S>, const V: usize>(&self, simd: S, first: usize, kernel: &mut [Lanes]) {
         let Self { patches, vectors, window, .. } = *self;
         let pixels = patches.origins.iter().zip(self.gradient.chunks_exact(vectors));
         for (y, kernel) in kernel.chunks_mut(kernel.len() / window.side).enumerate() {
             let values = &patches.values[y * patches.row_length..];
             if window.depthwise {
                 for at in (first..kernel.len()).step_by(vectors) {
-                    let mut sums = load::<S, V>(simd, &kernel[at..]);
+                    let mut sums = load::<S, R, V>(simd, &kernel[at..]);
                     for (origin, gradient) in pixels.clone() {
                         let values = &values.as_chunks().0[origin / LANES + at..];
                         multiply_add(&mut sums, load(simd, values), load(simd, &gradient[first..]));
@@ -169,14 +169,14 @@ impl Correlation<'_> {
                 continue;
             }
             for (group, kernel) in kernel.chunks_mut(INPUT_GROUP * vectors).enumerate() {
-                let mut sums = [[0f32.splat(simd); V]; INPUT_GROUP];
+                let mut sums = [[R::splat(simd, 0.0); V]; INPUT_GROUP];
                 for (input, sums) in sums.iter_mut().enumerate() {
                     *sums = load(simd, &kernel[input * vectors + first..]);
                 }
                 for (origin, gradient) in pixels.clone() {
-                    let gradient = load::<S, V>(simd, &gradient[first..]);
+                    let gradient = load::<S, R, V>(simd, &gradient[first..]);
                     for (sums, value) in sums.iter_mut().zip(&values[origin + group * INPUT_GROUP..][..INPUT_GROUP]) {
-                        multiply_add(sums, [value.splat(simd); V], gradient);
+                        multiply_add(sums, [R::splat(simd, *value); V], gradient);
                     }
                 }
                 for (input, sums) in sums.into_iter().enumerate() {
@@ -184,28 +184,5 @@ impl Correlation<'_> {
                 }
             }
         }
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd, const V: usize>(simd: S, values: &[Lanes]) -> [f32x8<S>; V] {
-    let mut vectors = [0f32.splat(simd); V];
-    for (vector, values) in vectors.iter_mut().zip(&values[..V]) {
-        *vector = f32::load(simd, values);
-    }
-    vectors
-}
-
-#[inline(always)]
-fn store<S: Simd, const V: usize>(vectors: [f32x8<S>; V], values: &mut [Lanes]) {
-    for (vector, values) in vectors.iter().zip(&mut values[..V]) {
-        vector.store_array(values);
-    }
-}
-
-#[inline(always)]
-fn multiply_add<S: Simd, const V: usize>(sums: &mut [f32x8<S>; V], a: [f32x8<S>; V], b: [f32x8<S>; V]) {
-    for index in 0..V {
-        sums[index] = a[index].mul_add(b[index], sums[index]);
     }
 }

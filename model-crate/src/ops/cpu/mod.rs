@@ -9,6 +9,7 @@ mod integer;
 mod matrix;
 mod normalise;
 mod product;
+mod registers;
 mod resample;
 mod winograd;
 

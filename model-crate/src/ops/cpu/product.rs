@@ -1,44 +1,37 @@
 //! The innermost loop of every dense convolution: a few pixels times a few vectors of output channels.
 
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i16x16, i32x8};
+use fearless_simd::{Level, dispatch};
 
-use super::{LANES, Lanes, TILE};
-
-/// Vectors of channels computed together. With more, the compilers spill sums out of the registers; wasm's are half as
-/// wide.
-pub(super) const MOST_VECTORS: usize = if cfg!(target_family = "wasm") { 1 } else { 2 };
+use super::registers::{Register, most_vectors, panels};
+use super::{LANES, TILE};
 
 /// What one lane multiplies at a time.
-pub(super) trait Word: Copy + Default + Send + Sync {
-    type Vector<S: Simd>: Copy;
+pub(super) trait Word: Pod + Default + Send + Sync {
+    type Vector<S: Simd, R: Register<S>>: SimdBase<S>;
 
-    fn splat<S: Simd>(self, simd: S) -> Self::Vector<S>;
-    fn load<S: Simd>(simd: S, words: &[Self; LANES]) -> Self::Vector<S>;
-    fn multiply_add<S: Simd>(a: Self::Vector<S>, b: Self::Vector<S>, sum: Self::Vector<S>) -> Self::Vector<S>;
-    fn floats<S: Simd>(sum: Self::Vector<S>) -> f32x8<S>;
+    fn splat<S: Simd, R: Register<S>>(self, simd: S) -> Self::Vector<S, R>;
+    fn times<S: Simd, R: Register<S>>(factors: [Self::Vector<S, R>; 2], plus: Self::Vector<S, R>)
+    -> Self::Vector<S, R>;
+    fn floats<S: Simd, R: Register<S>>(sum: Self::Vector<S, R>) -> R;
 }
 
 impl Word for f32 {
-    type Vector<S: Simd> = f32x8<S>;
+    type Vector<S: Simd, R: Register<S>> = R;
 
     #[inline(always)]
-    fn splat<S: Simd>(self, simd: S) -> f32x8<S> {
-        f32x8::splat(simd, self)
+    fn splat<S: Simd, R: Register<S>>(self, simd: S) -> R {
+        R::splat(simd, self)
     }
 
     #[inline(always)]
-    fn load<S: Simd>(simd: S, words: &Lanes) -> f32x8<S> {
-        f32x8::load_array_ref(simd, words)
+    fn times<S: Simd, R: Register<S>>([a, b]: [R; 2], plus: R) -> R {
+        a.mul_add(b, plus)
     }
 
     #[inline(always)]
-    fn multiply_add<S: Simd>(a: f32x8<S>, b: f32x8<S>, sum: f32x8<S>) -> f32x8<S> {
-        a.mul_add(b, sum)
-    }
-
-    #[inline(always)]
-    fn floats<S: Simd>(sum: f32x8<S>) -> f32x8<S> {
+    fn floats<S: Simd, R: Register<S>>(sum: R) -> R {
         sum
     }
 }
@@ -48,45 +41,23 @@ impl Word for f32 {
 pub(super) type Pair = [i16; 2];
 
 impl Word for Pair {
-    type Vector<S: Simd> = i32x8<S>;
+    type Vector<S: Simd, R: Register<S>> = R::Wholes;
 
     #[inline(always)]
-    fn splat<S: Simd>(self, simd: S) -> i32x8<S> {
-        i32x8::splat(simd, bytemuck::cast(self))
+    fn splat<S: Simd, R: Register<S>>(self, simd: S) -> R::Wholes {
+        R::Wholes::splat(simd, bytemuck::cast(self))
     }
 
     #[inline(always)]
-    fn load<S: Simd>(simd: S, words: &[Self; LANES]) -> i32x8<S> {
-        i16x16::from_slice(simd, words.as_flattened()).bitcast()
+    fn times<S: Simd, R: Register<S>>([a, b]: [R::Wholes; 2], plus: R::Wholes) -> R::Wholes {
+        plus + R::pair_products(a, b)
     }
 
     #[inline(always)]
-    fn multiply_add<S: Simd>(a: i32x8<S>, b: i32x8<S>, sum: i32x8<S>) -> i32x8<S> {
-        sum + sum.simd.pairwise_dot_product_i16x16(a.bitcast(), b.bitcast())
-    }
-
-    #[inline(always)]
-    fn floats<S: Simd>(sum: i32x8<S>) -> f32x8<S> {
-        sum.to_float()
+    fn floats<S: Simd, R: Register<S>>(sum: R::Wholes) -> R {
+        R::from_wholes(sum)
     }
 }
-
-/// Evaluates `$body` for each run of vectors that is computed together, with `$first` its start and the constant `$V`
-/// its length.
-macro_rules! for_each_panel {
-    ($vectors:expr, |$first:ident, $V:ident| $body:expr) => {
-        for $first in (0..$vectors).step_by($crate::ops::cpu::product::MOST_VECTORS) {
-            if $crate::ops::cpu::product::MOST_VECTORS == 2 && $vectors - $first > 1 {
-                const $V: usize = 2;
-                $body
-            } else {
-                const $V: usize = 1;
-                $body
-            }
-        }
-    };
-}
-pub(super) use for_each_panel;
 
 /// A matrix of weights, cut into strips of columns that are each read from end to end.
 pub(super) struct Panels<W> {
@@ -99,47 +70,50 @@ impl<W: Word> Panels<W> {
     pub fn new(matrix: &[W], outputs: usize) -> Self {
         let (matrix, vectors) = (matrix.as_chunks().0, outputs / LANES);
         let mut words = Vec::with_capacity(matrix.len());
-        for_each_panel!(vectors, |first, V| {
-            matrix.chunks_exact(vectors).for_each(|row| words.extend_from_slice(&row[first..][..V]))
-        });
+        for (first, width) in panels(dispatch!(Level::new(), simd => most_vectors(simd)), vectors) {
+            matrix.chunks_exact(vectors).for_each(|row| words.extend_from_slice(&row[first..][..width]));
+        }
         Self { words, depth: matrix.len() / vectors }
     }
 
+    /// Some of the rows of the strip that is `width` vectors wide and starts at `first`.
     #[inline(always)]
-    pub fn panel<const V: usize>(&self, first: usize) -> &[[[W; LANES]; V]] {
-        self.words[first * self.depth..][..V * self.depth].as_chunks().0
+    pub fn rows(&self, [first, width]: [usize; 2], start: usize, count: usize) -> &[[W; LANES]] {
+        &self.words[first * self.depth + start * width..][..count * width]
     }
 }
 
-pub(super) type Sums<W, S, const V: usize> = [[<W as Word>::Vector<S>; V]; TILE];
+pub(super) type Sums<W, S, R, const V: usize> = [[<W as Word>::Vector<S, R>; V]; TILE];
 
 #[inline(always)]
-pub(super) fn zeros<W: Word, S: Simd, const V: usize>(simd: S) -> Sums<W, S, V> {
-    [[W::default().splat(simd); V]; TILE]
+pub(super) fn zeros<W: Word, S: Simd, R: Register<S>, const V: usize>(simd: S) -> Sums<W, S, R, V> {
+    [[W::default().splat::<S, R>(simd); V]; TILE]
 }
 
-/// Adds the products of `weights` and the words of `values` from each of `starts` on.
+/// Adds the products of a strip's rows and the words of `values` from each of `starts` on.
 ///
 /// The loop must not be unrolled: V8 moves all of a loop's loads to its top, and then runs out of registers.
 #[inline(always)]
-pub(super) fn add_products<W: Word, S: Simd, const V: usize>(
+pub(super) fn add_products<W: Word, S: Simd, R: Register<S>, const V: usize>(
     simd: S,
-    sums: &mut Sums<W, S, V>,
+    sums: &mut Sums<W, S, R, V>,
     values: &[W],
     starts: [usize; TILE],
-    weights: &[[[W; LANES]; V]],
+    rows: &[[W; LANES]],
 ) {
-    let [a, b, c, d] = starts;
-    let row = |start: usize| &values[start..][..weights.len()];
-    for ((((a, b), c), d), weights) in row(a).iter().zip(row(b)).zip(row(c)).zip(row(d)).zip(weights) {
-        let mut loaded = sums[0];
-        for (loaded, weights) in loaded.iter_mut().zip(weights) {
-            *loaded = W::load(simd, weights);
+    let ([a, b, c, d], rows) = (starts, rows.chunks_exact(V * R::VECTORS));
+    let length = rows.len();
+    let words = |start: usize| &values[start..][..length];
+    for ((((a, b), c), d), row) in words(a).iter().zip(words(b)).zip(words(c)).zip(words(d)).zip(rows) {
+        let mut weights = sums[0];
+        for (index, weights) in weights.iter_mut().enumerate() {
+            let bytes = bytemuck::cast_slice(&row[index * R::VECTORS..][..R::VECTORS]);
+            *weights = Bytes::from_bytes(SimdBase::from_slice(simd, bytes));
         }
         for (sums, word) in sums.iter_mut().zip([a, b, c, d]) {
-            let word = word.splat(simd);
-            for (sum, weights) in sums.iter_mut().zip(loaded) {
-                *sum = W::multiply_add(word, weights, *sum);
+            let word = word.splat::<S, R>(simd);
+            for (sum, weights) in sums.iter_mut().zip(weights) {
+                *sum = W::times::<S, R>([word, weights], *sum);
             }
         }
     }

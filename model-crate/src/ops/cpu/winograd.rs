@@ -5,7 +5,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 
 use super::bands::Patches;
-use super::product::{MOST_VECTORS, Panels, Word, add_products, for_each_panel, zeros};
+use super::product::{Panels, add_products, zeros};
+use super::registers::{Register, for_each_panel, most_vectors};
 use super::{LANES, Lanes, TILE};
 use crate::ops::Window;
 
@@ -52,41 +53,40 @@ impl Spectrum {
     pub fn run(&self, patches: &Patches<'_, Lanes>, bias: &[Lanes], output: &mut [Lanes]) {
         let (vectors, width) = (bias.len(), patches.origins.len() / BLOCK);
         let mut spectra = vec![[0.0; LANES]; GROUP * patches.channels * PLACES];
-        let mut products = vec![[[0.0; LANES]; PLACES]; GROUP * MOST_VECTORS];
         dispatch!(Level::new(), simd => {
+            let mut products = vec![[0.0; LANES]; GROUP * most_vectors(simd) * PLACES];
             for left in (0..width).step_by(GROUP * BLOCK) {
                 transform_patches(simd, patches, left, &mut spectra);
-                for_each_panel!(vectors, |first, V| {
-                    self.multiply::<_, V>(simd, spectra.as_flattened(), patches.channels * LANES, first, &mut products);
-                    for (x, products) in (left..).step_by(BLOCK).zip(products.chunks_exact(V).take(GROUP)) {
-                        for (vector, products) in (first..).zip(products) {
-                            let output = &mut output[x * vectors + vector..];
-                            restore_block(simd, products, &bias[vector], output, [vectors, width * vectors]);
-                        }
-                    }
+                for_each_panel!(simd, vectors, |first, R, V| {
+                    let inputs = patches.channels * LANES;
+                    self.multiply::<_, R<_>, V>(simd, spectra.as_flattened(), inputs, first, &mut products);
+                    let output = &mut output[left * vectors + first..];
+                    restore_blocks::<_, R<_>, V>(simd, &products, &bias[first..], output, [vectors, width * vectors]);
                 });
             }
         });
     }
 
-    /// `spectra` is `[blocks, places, inputs]`, and `products` is `[blocks, V]`.
+    /// `spectra` is `[blocks, places, inputs]`, and `products` is `[blocks, V, places]` registers.
     #[inline(always)]
-    fn multiply<S: Simd, const V: usize>(
+    fn multiply<S: Simd, R: Register<S>, const V: usize>(
         &self,
         simd: S,
         spectra: &[f32],
         inputs: usize,
         first: usize,
-        products: &mut [[Lanes; PLACES]],
+        products: &mut [Lanes],
     ) {
-        let (panel, products) = (self.0.panel::<V>(first), &mut products[..GROUP * V]);
+        let width = V * R::VECTORS;
+        let products = &mut products[..GROUP * width * PLACES];
         for place in 0..PLACES {
-            for (tile, products) in products.chunks_exact_mut(TILE * V).enumerate() {
+            let rows = self.0.rows([first, width], place * inputs, inputs);
+            for (tile, products) in products.chunks_exact_mut(TILE * width * PLACES).enumerate() {
                 let starts = std::array::from_fn(|block| ((tile * TILE + block) * PLACES + place) * inputs);
-                let mut sums = zeros::<f32, S, V>(simd);
-                add_products(simd, &mut sums, spectra, starts, &panel[place * inputs..][..inputs]);
-                for (sum, products) in sums.as_flattened().iter().zip(products) {
-                    sum.store_array(&mut products[place]);
+                let mut sums = zeros::<f32, S, R, V>(simd);
+                add_products::<f32, S, R, V>(simd, &mut sums, spectra, starts, rows);
+                for (index, sum) in sums.as_flattened().iter().enumerate() {
+                    sum.store(&mut products[(index * PLACES + place) * R::VECTORS..]);
                 }
             }
         }
@@ -95,7 +95,7 @@ impl Spectrum {
 
 #[inline(always)]
 fn transform_patches<S: Simd>(simd: S, patches: &Patches<'_, Lanes>, left: usize, spectra: &mut [Lanes]) {
-    let (vectors, zero) = (patches.channels, 0f32.splat(simd));
+    let (vectors, zero) = (patches.channels, f32x8::splat(simd, 0.0));
     for (origin, spectrum) in
         patches.origins[left..].iter().step_by(BLOCK).zip(spectra.chunks_exact_mut(PLACES * vectors))
     {
@@ -104,7 +104,7 @@ fn transform_patches<S: Simd>(simd: S, patches: &Patches<'_, Lanes>, left: usize
             for (y, row) in rows.iter_mut().enumerate() {
                 let values = &patches.values[origin + y * patches.row_length + vector..];
                 for (x, value) in row.iter_mut().enumerate() {
-                    *value = f32::load(simd, &values[x * vectors]);
+                    *value = f32x8::load_array_ref(simd, &values[x * vectors]);
                 }
                 *row = transform(*row);
             }
@@ -119,25 +119,28 @@ fn transform_patches<S: Simd>(simd: S, patches: &Patches<'_, Lanes>, left: usize
 
 /// `across` and `down` are the distances in `output` from a pixel to its neighbours.
 #[inline(always)]
-fn restore_block<S: Simd>(
+fn restore_blocks<S: Simd, R: Register<S>, const V: usize>(
     simd: S,
-    products: &[Lanes; PLACES],
-    bias: &Lanes,
+    products: &[Lanes],
+    bias: &[Lanes],
     output: &mut [Lanes],
     [across, down]: [usize; 2],
 ) {
-    let bias = f32::load(simd, bias);
-    let mut rows = [[bias; BLOCK]; PATCH];
-    for (row, products) in rows.iter_mut().zip(products.as_chunks::<PATCH>().0) {
-        let mut values = [bias; PATCH];
-        for (value, product) in values.iter_mut().zip(products) {
-            *value = f32::load(simd, product);
+    for (index, products) in products.chunks_exact(PLACES * R::VECTORS).take(GROUP * V).enumerate() {
+        let (left, vector) = (index / V * BLOCK, index % V * R::VECTORS);
+        let (bias, output) = (R::load(simd, &bias[vector..]), &mut output[left * across + vector..]);
+        let mut rows = [[bias; BLOCK]; PATCH];
+        for (y, row) in rows.iter_mut().enumerate() {
+            let mut values = [bias; PATCH];
+            for (x, value) in values.iter_mut().enumerate() {
+                *value = R::load(simd, &products[(y * PATCH + x) * R::VECTORS..]);
+            }
+            *row = restore(values);
         }
-        *row = restore(values);
-    }
-    for x in 0..BLOCK {
-        for (y, value) in restore(column(&rows, x)).into_iter().enumerate() {
-            (value + bias).store_array(&mut output[y * down + x * across]);
+        for x in 0..BLOCK {
+            for (y, value) in restore(column(&rows, x)).into_iter().enumerate() {
+                (value + bias).store(&mut output[y * down + x * across..]);
+            }
         }
     }
 }
@@ -164,7 +167,7 @@ fn transform<S: Simd>([a, b, c, d, e, f]: [f32x8<S>; PATCH]) -> [f32x8<S>; PATCH
 
 /// The paper's Aᵀ.
 #[inline(always)]
-fn restore<S: Simd>([a, b, c, d, e, f]: [f32x8<S>; PATCH]) -> [f32x8<S>; BLOCK] {
+fn restore<S: Simd, R: Register<S>>([a, b, c, d, e, f]: [R; PATCH]) -> [R; BLOCK] {
     let (near_sum, near_difference, far_sum, far_difference) = (b + c, b - c, d + e, d - e);
     [
         a + near_sum + far_sum,
