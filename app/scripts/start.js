@@ -24,7 +24,10 @@ const isWanted = ({ name, tasks }) =>
 // The page meets any fault here again, and reports it.
 const preloading = fetch("models/index.json")
   .then((response) => response.json())
-  .then((models) => early.get("engine-cpu").postMessage(models.find(isWanted).file))
+  .then((models) => {
+    window.modelList = JSON.stringify(models);
+    early.get("engine-cpu").postMessage(models.find(isWanted).file);
+  })
   .catch(() => {});
 
 const message = document.getElementById("starting");

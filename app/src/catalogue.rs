@@ -1,6 +1,7 @@
 //! The models that the site offers, and those that the user brought.
 
 use gloo::net::http::{Request, Response};
+use leptos::prelude::window;
 use serde::{Deserialize, Serialize};
 
 /// One model file. A model that has a file for each task appears once for each.
@@ -31,8 +32,13 @@ pub async fn fetch(file: &str) -> Result<Response, String> {
 
 impl Catalogue {
     pub async fn load() -> Result<Self, String> {
-        let catalogue: Option<Self> = fetch("index.json").await?.json().await.ok();
-        catalogue
+        // `start.js` has fetched it already, unless that failed.
+        let text = match window().get("modelList").and_then(|text| text.as_string()) {
+            Some(text) => text,
+            None => fetch("index.json").await?.text().await.unwrap_or_default(),
+        };
+        serde_json::from_str::<Self>(&text)
+            .ok()
             .filter(|catalogue| !catalogue.0.is_empty())
             .ok_or_else(|| "the site's list of models is damaged".into())
     }

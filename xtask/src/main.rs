@@ -28,7 +28,7 @@ enum Task {
     Bench,
     /// Build the site and the command, and pack both into release/
     Package,
-    /// Trunk's last step: tell the service worker which files make up the release
+    /// Trunk's last step: join the styles, and tell the service worker which files make up the release
     #[command(hide = true)]
     Seal {
         #[arg(env = "TRUNK_STAGING_DIR")]
@@ -64,7 +64,7 @@ fn main() -> Result<()> {
             Ok(cmd!(shell, "node tests/bench/main.js").run()?)
         }
         Task::Package => package(&shell),
-        Task::Seal { site } => seal::service_worker(&site),
+        Task::Seal { site } => seal::styles(&shell, &site).and_then(|()| seal::service_worker(&site)),
     }
 }
 

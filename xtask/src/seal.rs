@@ -6,9 +6,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
+use xshell::Shell;
 
 const SCRIPT: &str = "service-worker.js";
 const PLACEHOLDER: &str = "const files = {};";
+/// Later ones override earlier ones.
+const STYLES: [&str; 5] = ["controls", "layout", "image", "dialogs", "contest"];
+
+/// Joins the style sheets, since each request holds up the first mask.
+pub fn styles(shell: &Shell, site: &Path) -> Result<()> {
+    let sheets = STYLES.iter().map(|name| shell.read_file(format!("app/styles/{name}.css")));
+    Ok(fs::write(site.join("styles.css"), sheets.collect::<Result<String, _>>()?)?)
+}
 
 /// Writes the site's files and their hashes into its service worker, which so changes whenever any of them does.
 pub fn service_worker(site: &Path) -> Result<()> {

@@ -1,10 +1,16 @@
 //! Fetches one of the site's models. It is done here, since the page's own thread is busy starting.
 
+use std::time::Duration;
+
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
+use web_time::Instant;
 
 use crate::Outcome;
+
+/// Each report has the page draw itself again.
+const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
 #[wasm_bindgen]
 extern "C" {
@@ -48,14 +54,19 @@ pub async fn download(file: &str) -> Outcome<Vec<u8>> {
     if response.status() != 200 {
         return Err(failed(&format!("the server answered {}", response.status())).into());
     }
-    let length = response.headers().get("content-length").and_then(|length| length.parse().ok()).unwrap_or(f64::MAX);
-    let (reader, mut bytes) = (response.body().reader(), Vec::new());
+    let length: Option<usize> = response.headers().get("content-length").and_then(|length| length.parse().ok());
+    // The length may be that of the compressed file, which is a little less.
+    let mut bytes = Vec::with_capacity(length.map_or(0, |length| length + length / 4));
+    let (reader, mut reported) = (response.body().reader(), Instant::now());
     let next = async || JsFuture::from(reader.read()).await.map(|chunk| chunk.unchecked_into::<Chunk>().value());
     while let Some(chunk) = next().await.map_err(|_| failed("it broke off"))? {
         let start = bytes.len();
         bytes.resize(start + chunk.length() as usize, 0);
         chunk.copy_to(&mut bytes[start..]);
-        report_progress((bytes.len() as f64 / length).min(1.0));
+        if let Some(length) = length.filter(|_| reported.elapsed() >= BETWEEN_REPORTS) {
+            report_progress((bytes.len() as f64 / length as f64).min(1.0));
+            reported = Instant::now();
+        }
     }
     Ok(bytes)
 }

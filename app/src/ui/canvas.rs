@@ -65,10 +65,9 @@ struct Backdrop {
 pub fn keep_drawn(app: App, surface: RwSignal<Surface>, picture: NodeRef<Canvas>, mask: NodeRef<Canvas>) {
     Effect::new(move |drawn: Option<Option<(Backdrop, Overlay)>>| {
         let (surface, look, shown) = (surface.get(), app.look.get(), app.shown());
-        let (picture, mask) = (context(&picture.get()?, surface), context(&mask.get()?, surface));
-        let (width, height) = surface.pixels();
+        let (picture, mask, (width, height)) = (picture.get()?, mask.get()?, surface.pixels());
         let Some(case) = shown.filter(|_| width > 0 && height > 0) else {
-            [picture, mask].iter().for_each(|context| context.clear_rect(0.0, 0.0, width.into(), height.into()));
+            [picture, mask].iter().for_each(|canvas| canvas.set_width(0));
             return None;
         };
         case.editor.maybe_update(|editor| {
@@ -90,6 +89,7 @@ pub fn keep_drawn(app: App, surface: RwSignal<Surface>, picture: NodeRef<Canvas>
         let uncertainty = logits.map(|logits| (logits.clone(), document.scan_area()));
         let backdrop = Backdrop { case, shot: shown.shot, view, surface, uncertainty };
         if old_backdrop.as_ref() != Some(&backdrop) {
+            let picture = context(&picture, surface);
             draw_picture(&picture, surface, view, shown);
             backdrop
                 .uncertainty
@@ -98,7 +98,7 @@ pub fn keep_drawn(app: App, surface: RwSignal<Surface>, picture: NodeRef<Canvas>
         }
         let labelled = if in_step { editor.shown_mask().clone() } else { slice.read(document.frames()) };
         let overlay = surface.overlay(labelled, document.labels().to_vec(), view, look.tint);
-        draw_overlay(&mask, &overlay, old_overlay.as_ref());
+        draw_overlay(&context(&mask, surface), &overlay, old_overlay.as_ref());
         app.drawn();
         Some((backdrop, overlay))
     });

@@ -12,7 +12,7 @@ pub fn header(app: App) -> AnyView {
     let toggle = move |sheet| app.sheet.update(|open| *open = (*open != Some(sheet)).then_some(sheet));
     view! {
         <header>
-            <h1><img src="icon.svg" alt="" width="24" height="24" /> "Limn"</h1>
+            <h1><span class="logo" aria-hidden="true" inner_html=include_str!("../../../public/icon.svg")></span> "Limn"</h1>
             {tasks(app)}
             <div class="actions">
                 <label class="button open" title="Open files (Ctrl+O)">
