@@ -4,6 +4,7 @@ use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::backend::ops::FloatTensorOps;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, AutodiffBackend, Backend, TensorMetadata};
 
@@ -80,6 +81,10 @@ impl<B: KernelGradients, C: CheckpointStrategy> Kernels for Autodiff<B, C> {
     fn upsample(input: FloatTensor<Self>, _skip: Optional<Self>, _activation: Activation) -> FloatTensor<Self> {
         let output = B::upsample(input.primitive().clone(), Optional::Absent, Activation::Identity);
         record::<B, C, 1>([&input], output, |gradient, _| [Some(B::upsample_gradient(gradient))])
+    }
+
+    fn multiply(left: FloatTensor<Self>, right: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::float_matmul(left, right)
     }
 
     fn max_pool(input: FloatTensor<Self>) -> FloatTensor<Self> {

@@ -97,6 +97,8 @@ pub trait Kernels: Backend {
     ) -> FloatTensor<Self>;
 
     fn max_pool(input: FloatTensor<Self>) -> FloatTensor<Self>;
+
+    fn multiply(left: FloatTensor<Self>, right: FloatTensor<Self>) -> FloatTensor<Self>;
 }
 
 /// A convolution's weights, and how they move over its input.
@@ -158,12 +160,18 @@ fn unfused(
     Tensor::from_dispatch(kernel(input.into_dispatch(), optional(skip), activation))
 }
 
-/// The product of two stacks of matrices.
-#[expect(clippy::disallowed_methods)]
+/// The product of two stacks of matrices. Either may have one entry along an axis of the stack, which is then repeated.
 pub fn multiply<const D: usize>(left: Tensor<D>, right: Tensor<D>) -> Tensor<D> {
-    let (depth, product) = (left.dims()[D - 1], left.matmul(right));
+    let (depth, product) = (left.dims()[D - 1], multiply_uncounted(left.unsqueeze(), right.unsqueeze()));
     tally(product.shape().num_elements() * depth);
-    product
+    let shape = product.dims();
+    product.reshape::<D, [usize; D]>(std::array::from_fn(|axis| shape[4 - D + axis]))
+}
+
+fn multiply_uncounted(left: Tensor<4>, right: Tensor<4>) -> Tensor<4> {
+    let (a, b) = (left.dims(), right.dims());
+    assert!(a[3] == b[2] && (0..2).all(|axis| a[axis] == b[axis] || a[axis].min(b[axis]) == 1));
+    Tensor::from_dispatch(Dispatch::multiply(left.into_dispatch(), right.into_dispatch()))
 }
 
 /// `activation(input enlarged ×2) + skip`: bilinear, with pixel centres aligned and not corners.

@@ -96,6 +96,21 @@ fn convolutions_match() {
 }
 
 #[test]
+#[expect(clippy::disallowed_methods)]
+fn products_match_with_ragged_repeated_and_transposed_factors() {
+    for shapes in [[[2, 3, 7, 5], [2, 3, 5, 9]], [[1, 3, 1, 33], [2, 1, 33, 18]], [[1, 1, 16, 1], [1, 1, 1, 3]]] {
+        assert_agree(&format!("{shapes:?}"), shapes, &|[a, b]| multiply(a, b), &|[a, b]| a.matmul(b));
+    }
+    let views = |[a, b]: [Tensor<4>; 2]| (a.swap_dims(1, 2).narrow(3, 2, 6), b.narrow(1, 1, 3).transpose());
+    assert_agree(
+        "views",
+        [[2, 10, 3, 9], [2, 4, 13, 6]],
+        &|factors| multiply(views(factors.clone()).0, views(factors).1),
+        &|factors| views(factors.clone()).0.matmul(views(factors).1),
+    );
+}
+
+#[test]
 fn whole_numbers_give_what_floats_do_even_where_every_product_is_the_largest() {
     let device = Device::flex();
     let varied = |shape, seed| noise(shape, seed, &device);

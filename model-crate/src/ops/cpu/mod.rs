@@ -14,6 +14,7 @@ mod resample;
 mod winograd;
 
 use burn::backend::flex::FlexTensor;
+use burn::backend::ops::FloatTensorOps;
 use burn::backend::{Flex, TensorMetadata};
 use burn::tensor::TensorData;
 
@@ -52,6 +53,10 @@ impl Kernels for Flex {
 
     fn max_pool(input: FlexTensor) -> FlexTensor {
         resample::max_pool(&Dense::of(input))
+    }
+
+    fn multiply(left: FlexTensor, right: FlexTensor) -> FlexTensor {
+        Self::float_matmul(left, right)
     }
 }
 

@@ -151,12 +151,13 @@ impl Head<'_> {
 
 impl Operation for Attention {
     #[cfg(any(feature = "gpu", test))]
-    #[expect(clippy::disallowed_methods, reason = "`attend` has counted this work")]
     fn composed(&self, inputs: &[Tensor<3>]) -> Tensor<3> {
+        use crate::ops::multiply_uncounted as multiply;
+
         let (groups, &Self { heads, tokens, channels, .. }) = (inputs[0].dims()[0], self);
         let projected = inputs[0].clone().reshape([groups, tokens, 3 * heads, self.width()]).swap_dims(1, 2);
         let [queries, keys, values] = [0, 1, 2].map(|part| projected.clone().narrow(1, part * heads, heads));
-        let mut scores = queries.matmul(keys.transpose()) * self.scale();
+        let mut scores = multiply(queries, keys.transpose()) * self.scale();
         if let Some(bias) = inputs.get(1) {
             scores = scores + bias.clone().transpose().unsqueeze();
         }
@@ -165,7 +166,8 @@ impl Operation for Attention {
             let numbers = super::constant(numbers, [groups, 1, 1, tokens], &inputs[0]);
             scores = scores + (numbers.clone() - numbers.transpose()).abs().clamp_max(1.0) * BARRIER;
         }
-        burn::tensor::activation::softmax(scores, 3).matmul(values).swap_dims(1, 2).reshape([groups, tokens, channels])
+        let attended = multiply(burn::tensor::activation::softmax(scores, 3), values);
+        attended.swap_dims(1, 2).reshape([groups, tokens, channels])
     }
 
     fn forward(&self, inputs: &[Dense]) -> FlexTensor {

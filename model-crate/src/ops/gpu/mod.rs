@@ -18,6 +18,7 @@ macro_rules! launch {
 mod convolve;
 #[cfg(feature = "train")]
 mod gradients;
+mod multiply;
 #[cfg(feature = "train")]
 mod normalise;
 mod resample;
@@ -63,6 +64,10 @@ impl Kernels for Cube {
 
     fn max_pool(input: CubeTensor) -> CubeTensor {
         resample::max_pool(&input)
+    }
+
+    fn multiply(left: CubeTensor, right: CubeTensor) -> CubeTensor {
+        multiply::run(left, right)
     }
 }
 
