@@ -25,8 +25,8 @@ const isWanted = ({ name, tasks }) =>
 const preloading = fetch("models/index.json")
   .then((response) => response.json())
   .then((models) => {
-    window.modelList = JSON.stringify(models);
     early.get("engine-cpu").postMessage(models.find(isWanted).file);
+    window.modelList = JSON.stringify(models);
   })
   .catch(() => {});
 
