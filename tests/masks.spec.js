@@ -33,6 +33,20 @@ test("the model's download shows progress, and can be tried again after it fails
   expect((await limn.mask()).area).toBeGreaterThan(0);
 });
 
+for (const model of ["limn", "citnet-t"]) {
+  test(`an image that waited for ${model} gets the mask that it would get later`, async ({ limn, site }) => {
+    const release = site.hold(`models/${model}.safetensors`);
+    await limn.visit(`?model=${model}&task=skin`);
+    await limn.button("Synthetic mole").click();
+    await expect(limn.status).toContainText("Loading the model");
+    await limn.result(release);
+    const first = await limn.mask();
+    await limn.result(() => limn.button("Outline again").click());
+    expect(first.area).toBeGreaterThan(0);
+    expect(dice(await limn.mask(), first)).toBe(1);
+  });
+}
+
 test("an outline that arrives after the user has painted replaces nothing", async ({ limn, page, site }) => {
   const release = site.hold("models/limn.safetensors");
   await limn.visit();

@@ -3,6 +3,7 @@
 //! A result goes to the case that it was asked for, whichever is open by then, and its editor refuses it if the user
 //! has drawn in the meantime.
 
+use futures::future::join;
 use leptos::prelude::*;
 use limn_editor::{Asked, Editor, Origin, Status, Tool};
 use limn_imaging::{Proposal, Suggestion};
@@ -117,9 +118,15 @@ impl App {
             return Ok(Activity::Idle);
         }
         let superseded = || case.work.read_value().ticket != ticket;
-        let loaded = match &entry {
-            Some(entry) => Some(self.engines().load(&entry.file).await?),
-            None => None,
+        let shot = |slice| Shot { slice, window: case.window.get_untracked() };
+        let (loaded, early) = match &entry {
+            Some(entry) => {
+                let sight = asked.map(|asked| (shot(asked.slice), asked.area));
+                let (engines, early) = (self.engines(), self.reduce_while_loading(case, sight));
+                let (loaded, early) = join(engines.load(&entry.file), early).await;
+                (Some(loaded?), early)
+            }
+            None => (None, None),
         };
         if let Some(loaded) = &loaded {
             self.takes_clicks.set(loaded.takes_clicks);
@@ -131,8 +138,10 @@ impl App {
         let size = loaded.as_ref().map_or(THUMBNAIL, |loaded| loaded.input_size);
         let reduced = async {
             if let Some(Asked { slice, area, .. }) = asked {
-                let shot = Shot { slice, window: case.window.get_untracked() };
-                return Ok((self.reduce(case, shot, area, size).await?, None));
+                return match early {
+                    Some((seen, image)) if seen == shot(slice) && image.size() == size => Ok((image, None)),
+                    _ => Ok((self.reduce(case, shot(slice), area, size).await?, None)),
+                };
             }
             let stored = case.record.read_untracked().stored_document()?;
             let wanted = Wanted::Reduced { area: stored.map(|stored| stored.scan_area()), size };
@@ -174,7 +183,7 @@ impl App {
         };
         if let Proposal::Slice(Suggestion { task, logits, .. }) = &suggestion {
             subject.task = Some(task.clone());
-            let sight = (Shot { slice: asked.slice, window: case.window.get_untracked() }, asked.area);
+            let sight = (shot(asked.slice), asked.area);
             case.work.write_value().primed = Some(Primed { subject, sight, grid: logits.grid() });
         }
         if !replaces {

@@ -15,6 +15,8 @@ use crate::survey::Lane;
 
 /// What to reduce an image to when only its thumbnail is wanted.
 pub const THUMBNAIL: Size = Size::square(96);
+/// What the default model takes.
+const USUAL_INPUT: Size = Size::square(256);
 
 /// One shot of a case, ready to draw: at full size, and then each half of that. A sketch has only the last.
 pub struct Picture {
@@ -73,6 +75,12 @@ impl App {
 
     pub async fn reduce(self, case: Case, shot: Shot, area: Rect, size: Size) -> Result<Image, String> {
         Ok(self.decode(case, Some(shot), Wanted::Reduced { area: Some(area), size }, None).await?.0.image)
+    }
+
+    /// Guesses the size of a model that is still on its way. A fault is left for the proper reduction to meet.
+    pub async fn reduce_while_loading(self, case: Case, sight: Option<(Shot, Rect)>) -> Option<(Shot, Image)> {
+        let (shot, area) = sight.filter(|_| untrack(|| self.engines().is_loading()))?;
+        Some((shot, self.reduce(case, shot, area, USUAL_INPUT).await.ok()?))
     }
 
     /// Once a large photograph has been shown and outlined, its decoded pixels are only a burden.

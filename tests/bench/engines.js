@@ -107,7 +107,7 @@ const megabytes = (folder, paths) =>
 export async function compareEngines(browser, scratch) {
   const entrants = entrantsFor("cpu", join(scratch, "cpu"));
   // They take turns, so that a busy moment on the machine falls on all alike.
-  await repeat(7, async () => {
+  await repeat(15, async () => {
     for (const entrant of entrants) {
       const site = await serve(entrant.folder);
       await visit(browser, site, entrant, async (page, first) => {
