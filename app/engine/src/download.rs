@@ -55,8 +55,7 @@ pub async fn download(file: &str) -> Outcome<Vec<u8>> {
         return Err(failed(&format!("the server answered {}", response.status())).into());
     }
     let length: Option<usize> = response.headers().get("content-length").and_then(|length| length.parse().ok());
-    // The length may be that of the compressed file, which is a little less.
-    let mut bytes = Vec::with_capacity(length.map_or(0, |length| length + length / 4));
+    let mut bytes = Vec::with_capacity(length.unwrap_or(0));
     let (reader, mut reported) = (response.body().reader(), Instant::now());
     let next = async || JsFuture::from(reader.read()).await.map(|chunk| chunk.unchecked_into::<Chunk>().value());
     while let Some(chunk) = next().await.map_err(|_| failed("it broke off"))? {
