@@ -1,4 +1,4 @@
-//! Products of stacks of matrices. burn's own would be nearly half of the WebGPU module.
+//! Products of stacks of matrices. burn's own would make the WebGPU module half as large again.
 
 use burn::backend::TensorMetadata;
 use burn_cubecl::tensor::CubeTensor;
