@@ -1,4 +1,4 @@
-//! Operations that the GPU computes from burn's own, and the CPU in one pass with a gradient written by hand. A test
+//! Operations that the GPU composes of simpler ones, and the CPU in one pass with a gradient written by hand. A test
 //! holds each CPU body to the composed one.
 
 mod activate;
